@@ -1,0 +1,1 @@
+fences_from: null

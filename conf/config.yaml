@@ -1,0 +1,44 @@
+# A group can change the defaults of those above it; the command line beats all.
+defaults:
+  - _self_
+  - cleaning: none
+  - split: auto
+  - features: standard
+  - loss: weighted_mse
+  - optimizer: lbfgs
+  - wandb: ${oc.env:WANDB_MODE,disabled}
+  - model: shallow
+  - data: wilt_derived
+  - study: none
+  - experiment: null
+
+out: null # the record's folder; by default a new one under outputs/
+seed: 0 # starting weights and batch order
+
+split:
+  seed: 0
+  val_seed: 0 # redraws the validation rows and leaves the test rows alone
+  val: 0.2 # null: 0.2 if something must be chosen on validation rows, else 0
+  test: 0.2
+  folds: null # k-fold instead of one test share
+  fold: null # the test fold, from 0; null runs every fold and pools the predictions
+  keep_twins: true # identical rows stay on one side
+
+loss:
+  weights: balanced # balanced, sqrt, none, or a value per class
+
+trainer:
+  max_epochs: null # null: the model's own number
+  patience: null # stop after this many epochs without a better one
+  batch_size: null
+  threads: null # null: every core
+  accelerator: auto
+  precision: auto
+
+decision: # two classes only; all is learned on validation rows
+  calibrate: false
+  prevalence: null # the positive share expected in the field
+  threshold: 0.5 # a number, or f1
+  recall: null # the highest threshold that reaches this recall
+  miss_cost: null # the threshold of least cost
+  false_alarm_cost: 1

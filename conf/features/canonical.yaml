@@ -1,0 +1,3 @@
+kind: canonical
+log: false
+components: null # null: one fewer than the classes

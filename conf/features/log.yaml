@@ -1,0 +1,2 @@
+kind: standard
+log: true

@@ -1,0 +1,2 @@
+kind: none
+log: false

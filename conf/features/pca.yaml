@@ -1,0 +1,4 @@
+kind: pca
+log: false
+components: null # null: all
+whiten: false

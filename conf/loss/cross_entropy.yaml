@@ -1,0 +1,3 @@
+kind: cross_entropy
+weights_from: train
+_target_: null

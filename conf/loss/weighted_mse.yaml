@@ -1,0 +1,3 @@
+kind: weighted_mse
+weights_from: train
+_target_: null

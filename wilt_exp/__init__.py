@@ -1,0 +1,1 @@
+"""Experiment tracking and sweeps for forest and remote-sensing classifiers."""

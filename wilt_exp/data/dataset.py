@@ -1,0 +1,79 @@
+"""A labelled table in memory, and the interface of the sources that supply one."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from wilt_exp.arrays import Array, Floats, Ints, Json
+from wilt_exp.sections import Section
+
+EMBEDDED = Path(__file__).parent / "embedded"
+TRAIN, VAL, TEST = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Input:
+    """One column of a matrix. A categorical one holds indices into `categories`."""
+
+    name: str
+    categories: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dataset:
+    """Every class has a row. With two classes the second is the positive one."""
+
+    name: str
+    """The data variant, as results are labelled."""
+    inputs: tuple[Input, ...]
+    target: str
+    classes: tuple[str, ...]
+    x: Floats
+    """(rows, inputs), float64 or, where that loses nothing, float32. NaN is a missing value."""
+    y: Ints
+    """(rows,) indices into `classes`."""
+    source_rows: Ints
+    """(rows,) each row's place among the data rows of its own file, from 1."""
+    supplied: Ints | None = None
+    """(rows,) TRAIN, VAL or TEST, where the data comes with a split."""
+    groups: Ints | None = None
+    """(rows,) rows with one number stay on one side of a split."""
+    coordinates: Floats | None = None
+    """(rows, 2), for `split=blocks`."""
+    ids: Mapping[str, Array] = field(default_factory=dict)
+    """Columns that are carried to every output and never learned from."""
+    remarks: tuple[str, ...] = ()
+    """Sentences on how the data was read: which columns were taken how, what was left out."""
+    caveats: tuple[str, ...] = ()
+    """Validity notes that hold for any result on this data."""
+    origin: Json = field(default_factory=dict)
+    """What a saved model must remember of its source, such as an image's bands. Kept small."""
+    details: Json = field(default_factory=dict)
+    """What the source shows in the report. Stored in the record, not in the model."""
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of everything here that can change a result."""
+        digest = hashlib.sha256(repr((self.inputs, self.classes)).encode())
+        for array in (self.x, self.y, self.supplied, self.groups, self.coordinates):
+            digest.update(b"-" if array is None else np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(Section, ABC):
+    """The `data` section. Module `wilt_exp.data.<source>` names its subclass `SOURCE`."""
+
+    source: str
+
+    path_keys: ClassVar[tuple[str, ...]] = ()
+    """Keys that hold paths. They are recorded as absolute, and moving the files changes nothing."""
+
+    @abstractmethod
+    def load(self) -> Dataset: ...

@@ -1,0 +1,159 @@
+"""From the user's inputs to a model's: imputation, scaling, components and category coding."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from wilt_exp.arrays import Floats, Ints
+from wilt_exp.data.components import canonical_components, principal_components
+from wilt_exp.data.dataset import Input
+from wilt_exp.errors import UserError
+from wilt_exp.sections import Count, Section
+
+_BLOCK_VALUES = 1 << 18
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Transform:
+    """The steps, on the numeric inputs: signed log1p, fill, centre and scale, project.
+
+    A step that is None is skipped. The result holds the numeric columns, then the categorical
+    ones; a tree's columns stay in their places unless there is a projection.
+    """
+
+    inputs: tuple[Input, ...]
+    dense: bool
+    """Whether categories become 0/1 columns (all 0 when missing or unseen) or stay codes."""
+    log: bool
+    fill: Floats | None = None
+    centre: Floats | None = None
+    scale: Floats | None = None
+    projection: Floats | None = None
+    """(numeric inputs, components)"""
+    component_prefix: str = ""
+
+    @cached_property
+    def numeric(self) -> list[int]:
+        return [place for place, column in enumerate(self.inputs) if column.categories is None]
+
+    @cached_property
+    def categorical(self) -> list[int]:
+        return [place for place, column in enumerate(self.inputs) if column.categories is not None]
+
+    @property
+    def in_place(self) -> bool:
+        return not self.dense and self.projection is None
+
+    @cached_property
+    def outputs(self) -> tuple[Input, ...]:
+        if self.in_place:
+            return self.inputs
+        numeric = [self.inputs[place] for place in self.numeric]
+        if self.projection is not None:
+            count = self.projection.shape[1]
+            numeric = [Input(f"{self.component_prefix}{n + 1}") for n in range(count)]
+        coded = [self.inputs[place] for place in self.categorical]
+        if self.dense:
+            coded = [Input(f"{c.name}={value}") for c in coded for value in c.categories or ()]
+        return (*numeric, *coded)
+
+    def __call__(self, x: Floats, dtype: type[np.floating] = np.float64) -> Floats:
+        """(rows, inputs) -> (rows, outputs). Returns `x` itself when there is nothing to do."""
+        if self.in_place and not self.log and self.centre is None:
+            return x
+        result = np.empty((len(x), len(self.outputs)), dtype)
+        step = max(1, _BLOCK_VALUES // max(x.shape[1], result.shape[1]))
+        for start in range(0, len(x), step):
+            result[start : start + step] = self._apply(x[start : start + step])
+        return result
+
+    def in_user_units(self, output: int, value: float) -> float:
+        """Undo scaling and log for a value of a tree's numeric column; a component stays as is."""
+        if not self.in_place:
+            return value
+        if self.centre is not None and self.scale is not None:
+            place = self.numeric.index(output)
+            value = value * self.scale[place] + self.centre[place]
+        return float(np.sign(value) * np.expm1(abs(value)) if self.log else value)
+
+    def _apply(self, x: Floats) -> Floats:
+        values = _numeric_values(x, self.numeric, self.log)
+        if self.fill is not None:
+            np.copyto(values, self.fill, where=np.isnan(values))
+        if self.centre is not None and self.scale is not None:
+            values -= self.centre
+            values /= self.scale
+        if self.projection is not None:
+            values = values @ self.projection
+        if not self.categorical:
+            return values
+        if self.in_place:
+            result = x.astype(np.float64)
+            result[:, self.numeric] = values
+            return result
+        return np.hstack([values, *(self._coded(x, place) for place in self.categorical)])
+
+    def _coded(self, x: Floats, place: int) -> Floats:
+        codes = x[:, place, None]
+        return codes == np.arange(len(self.inputs[place].categories or ())) if self.dense else codes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Features(Section):
+    kind: Literal["none", "standard", "pca", "canonical"]
+    log: bool
+    components: Count | None = None
+    whiten: bool = False
+
+    def fit(self, inputs: tuple[Input, ...], x: Floats, y: Ints, *, dense: bool) -> Transform:
+        """Learn the transform from training rows."""
+        numeric = [place for place, column in enumerate(inputs) if column.categories is None]
+        projects = self.kind in ("pca", "canonical")
+        if projects and not numeric:
+            raise UserError(f"features={self.kind} needs a numeric input. Use features=none.")
+        if self.kind == "none" and not dense:
+            return Transform(inputs=inputs, dense=dense, log=self.log)
+        values = _numeric_values(x, numeric, self.log)
+        centre, scale = _standardise(values)
+        scales = self.kind != "none"
+        return Transform(
+            inputs=inputs,
+            dense=dense,
+            log=self.log,
+            fill=centre if dense or projects else None,
+            centre=centre if scales else None,
+            scale=scale if scales else None,
+            projection=self._projection(values, y) if projects else None,
+            component_prefix="PC" if self.kind == "pca" else "CC",
+        )
+
+    def _projection(self, standardised: Floats, y: Ints) -> Floats:
+        if self.kind == "pca":
+            axes = principal_components(standardised, whiten=self.whiten)
+        else:
+            axes = canonical_components(standardised, y)
+        return np.ascontiguousarray(axes[:, : self.components])
+
+
+def _numeric_values(x: Floats, numeric: list[int], log: bool) -> Floats:
+    values = (x if len(numeric) == x.shape[1] else x[:, numeric]).astype(np.float64, order="C")
+    return np.copysign(np.log1p(np.abs(values)), values) if log else values
+
+
+def _standardise(values: Floats) -> tuple[Floats, Floats]:
+    """Standardise in place, with missing values at the mean; return the means and deviations."""
+    missing = np.isnan(values)
+    known = np.maximum(len(values) - missing.sum(axis=0), 1)
+    values[missing] = 0
+    centre = values.sum(axis=0) / known
+    values -= centre
+    values[missing] = 0
+    scale = np.sqrt(np.einsum("ij,ij->j", values, values) / known)
+    # Rounding leaves a constant column a tiny deviation, which must not be blown up.
+    constant = scale <= 1e-10 * np.abs(centre)
+    scale[constant] = 1
+    values /= scale
+    values[:, constant] = 0
+    return centre, scale

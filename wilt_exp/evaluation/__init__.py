@@ -1,0 +1,1 @@
+"""Metrics, decisions and statistics, as pure functions on arrays."""

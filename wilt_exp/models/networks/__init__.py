@@ -1,0 +1,1 @@
+"""Neural networks: losses, the two Lightning modules and the fitted network."""

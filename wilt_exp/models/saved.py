@@ -1,0 +1,145 @@
+"""The saved model: all that prediction needs, in one safetensors file."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from wilt_exp.arrays import Array, Bools, Floats, Ints, Json
+from wilt_exp.atomic import atomically
+from wilt_exp.data.dataset import Input
+from wilt_exp.data.features import Transform
+from wilt_exp.errors import UserError
+from wilt_exp.evaluation.decision import Decision
+from wilt_exp.formats import FORMAT, check_format
+from wilt_exp.models.family import Classifier, State
+
+_TRANSFORM_ARRAYS = ("fill", "centre", "scale", "projection")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Frame:
+    """What a model knows of its data. The trials of one split share it."""
+
+    target: str
+    classes: tuple[str, ...]
+    transform: Transform
+    low: Floats
+    high: Floats
+    """(inputs,) the range of each input on the training rows."""
+    example: Floats | None
+    """(inputs,) a row that was held out from training, if any was."""
+    origin: Json
+
+    def flatten(self) -> tuple[Json, dict[str, Array]]:
+        transform = self.transform
+        spec = {
+            "target": self.target,
+            "classes": self.classes,
+            "inputs": [{"name": c.name, "categories": c.categories} for c in transform.inputs],
+            "dense": transform.dense,
+            "log": transform.log,
+            "component_prefix": transform.component_prefix,
+            "origin": self.origin,
+        }
+        arrays = {name: getattr(transform, name) for name in _TRANSFORM_ARRAYS}
+        arrays |= {"low": self.low, "high": self.high, "example": self.example}
+        return spec, {name: array for name, array in arrays.items() if array is not None}
+
+    @classmethod
+    def unflatten(cls, spec: Json, arrays: dict[str, Array]) -> Self:
+        inputs = tuple(
+            Input(
+                column["name"], None if column["categories"] is None else (*column["categories"],)
+            )
+            for column in spec["inputs"]
+        )
+        transform = Transform(
+            inputs=inputs,
+            dense=spec["dense"],
+            log=spec["log"],
+            component_prefix=spec["component_prefix"],
+            **{name: arrays.get(name) for name in _TRANSFORM_ARRAYS},
+        )
+        return cls(
+            target=spec["target"],
+            classes=tuple(spec["classes"]),
+            transform=transform,
+            low=arrays["low"],
+            high=arrays["high"],
+            example=arrays.get("example"),
+            origin=spec["origin"],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Takes (rows, inputs) in the user's units: category codes, and NaN for missing or unseen."""
+
+    frame: Frame
+    classifier: Classifier
+    decision: Decision
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return self.frame.transform.inputs
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.frame.classes
+
+    def scores(self, x: Floats) -> Floats:
+        return self.decision.adjust(self.classifier.scores(self.frame.transform(x)))
+
+    def classify(self, x: Floats) -> Ints:
+        if len(self.classes) == 2:
+            return self.decision.classify(self.scores(x))
+        return self.classifier.classify(self.frame.transform(x))
+
+    def outside_training_range(self, x: Floats) -> Bools:
+        """(rows, inputs)"""
+        return (x < self.frame.low) | (x > self.frame.high)
+
+    def save(self, path: Path) -> None:
+        frame, frame_arrays = self.frame.flatten()
+        state = self.classifier.state()
+        header = {
+            "format": FORMAT,
+            "frame": frame,
+            "classifier": {"kind": state.kind, "spec": state.spec},
+            "decision": asdict(self.decision),
+        }
+        parts = {"frame": frame_arrays, "classifier": state.arrays}
+        arrays = {
+            f"{part}/{name}": np.ascontiguousarray(array)
+            for part, named in parts.items()
+            for name, array in named.items()
+        }
+        with atomically(path) as partial:
+            partial.write_bytes(save(arrays, {"wilt_exp": json.dumps(header)}))
+
+    @classmethod
+    def load(cls, path: Path, *, trust_code: bool = False) -> Self:
+        try:
+            with safe_open(path, "numpy") as file:
+                header = json.loads(file.metadata()["wilt_exp"])
+                check_format(header["format"], path)
+                parts: dict[str, dict[str, Array]] = {"frame": {}, "classifier": {}}
+                for key in file.keys():  # noqa: SIM118 - the file is not a mapping
+                    part, name = key.split("/", 1)
+                    parts[part][name] = file.get_tensor(key)
+            state = State(**header["classifier"], arrays=parts["classifier"])
+            return cls(
+                Frame.unflatten(header["frame"], parts["frame"]),
+                state.restore(trust_code=trust_code),
+                Decision(**header["decision"]),
+            )
+        except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise UserError(
+                f"{path} is damaged or not a wilt-exp model ({error}). Restore it from a copy, "
+                "or run the experiment's command again to rebuild it."
+            ) from error
