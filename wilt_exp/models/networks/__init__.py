@@ -1,1 +1,0 @@
-"""Neural networks: losses, the two Lightning modules and the fitted network."""
