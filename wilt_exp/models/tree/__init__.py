@@ -1,0 +1,5 @@
+"""A binary C4.5 tree. Numba loads only when one is fitted or predicts."""
+
+from wilt_exp.models.tree.fitted import Tree
+
+CLASSIFIER = Tree
