@@ -13,6 +13,7 @@ defaults:
   - experiment: null
 
 out: null # the record's folder; by default a new one under outputs/
+shards: null # jobs for a Hydra launcher; null: one a core, at least 8
 seed: 0 # starting weights and batch order
 
 split:
@@ -23,6 +24,7 @@ split:
   folds: null # k-fold instead of one test share
   fold: null # the test fold, from 0; null runs every fold and pools the predictions
   keep_twins: true # identical rows stay on one side
+  groups_bind: true # groups stay whole under split=random, stratified and blocks too
 
 loss:
   weights: balanced # balanced, sqrt, none, or a value per class
@@ -40,5 +42,5 @@ decision: # two classes only; all is learned on validation rows
   prevalence: null # the positive share expected in the field
   threshold: 0.5 # a number, or f1
   recall: null # the highest threshold that reaches this recall
-  miss_cost: null # the threshold of least cost
-  false_alarm_cost: 1
+  miss_cost: null # the threshold of least cost; a cost that is not given counts 1
+  false_alarm_cost: null

@@ -11,6 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from wilt_exp.arrays import Array, Floats, Ints, Json
+from wilt_exp.data.units import twin_labels
 from wilt_exp.sections import Section
 
 EMBEDDED = Path(__file__).parent / "embedded"
@@ -64,6 +65,11 @@ class Dataset:
         for array in (self.x, self.y, self.supplied, self.groups, self.coordinates):
             digest.update(b"-" if array is None else np.ascontiguousarray(array).data)
         return digest.hexdigest()
+
+    @cached_property
+    def twins(self) -> Ints:
+        """(rows,) equal numbers for rows with identical inputs."""
+        return twin_labels(self.x)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,51 @@
+"""How one class's score behaves over all thresholds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wilt_exp.arrays import Bools, Floats, Json
+from wilt_exp.evaluation.metrics import ratio
+
+_MOST_POINTS = 300
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """For each distinct score, from the highest: the weight of the rows that reach it."""
+
+    scores: Floats
+    found: Floats
+    alarms: Floats
+
+
+def cuts(hit: Bools, score: Floats, weights: Floats | None = None) -> Cuts:
+    weights = np.ones(len(hit)) if weights is None else weights
+    negated, place = np.unique(-score, return_inverse=True)
+    found, alarms = (np.bincount(place, weights * side).cumsum() for side in (hit, ~hit))
+    return Cuts(-negated, found, alarms)
+
+
+def score_curves(hit: Bools, score: Floats) -> Json:
+    """The points of the ROC, precision-recall, gain and lift curves, the histogram of the scores,
+    and the reliability diagram. Needs a row on each side.
+    """
+    cut = cuts(hit, score)
+    recall, false_alarms = cut.found / hit.sum(), cut.alarms / (~hit).sum()
+    # Points are thinned by distance along the ROC curve, which keeps a rare class's steep start.
+    marks = np.linspace(0, 2, _MOST_POINTS)
+    kept = np.unique(np.searchsorted(recall + false_alarms, marks).clip(max=len(recall) - 1))
+    flagged = (cut.found + cut.alarms)[kept]
+    tenth = np.minimum(score * 10, 9).astype(int)
+    rows = np.bincount(tenth, minlength=10)
+    return {
+        "recall": recall[kept],
+        "false_alarms": false_alarms[kept],
+        "precision": cut.found[kept] / flagged,
+        "flagged": flagged / len(hit),
+        "lift": recall[kept] / (flagged / len(hit)),
+        "histogram_own": np.histogram(score[hit].clip(0, 1), 20, (0, 1))[0],
+        "histogram_others": np.histogram(score[~hit].clip(0, 1), 20, (0, 1))[0],
+        "mean_score": ratio(np.bincount(tenth, score, 10), rows),
+        "observed_share": ratio(np.bincount(tenth, hit, 10), rows),
+    }

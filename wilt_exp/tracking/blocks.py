@@ -1,0 +1,85 @@
+"""The pieces of a page. The terminal, the report and W&B each draw them in their own way."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import TypeAlias
+
+from wilt_exp.arrays import Json
+
+Cell: TypeAlias = str | int | float | None
+"""None and NaN are shown as undefined."""
+
+COLOURS = ("#2a6f97", "#d9722b", "#3f8f5b", "#b5446e", "#7b5ea7", "#a08a2d", "#2b9aa0", "#6b7280")
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Plotly traces and layout, as plain JSON. Pass users' text in them through `label`."""
+
+    title: str
+    traces: Sequence[Json]
+    layout: Json = field(default_factory=dict)
+    note: str = ""
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Html:
+    """For the report alone. Whoever makes the markup escapes it; it is never read from a record."""
+
+    title: str
+    markup: str
+
+
+Block: TypeAlias = Text | Table | Chart | Html
+_STORED = {kind.__name__: kind for kind in (Text, Table, Chart)}
+
+
+def stored(block: Block) -> Json:
+    return {"block": type(block).__name__, **asdict(block)}
+
+
+def restored(document: Json) -> Block:
+    values = dict(document)
+    return _STORED[values.pop("block")](**values)
+
+
+def label(text: object) -> str:
+    """Text for a chart: Plotly reads tags and entities in every string."""
+    return str(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def axes(x: str, y: str, **layout: Json) -> Json:
+    """A layout with titled axes; `xaxis` and `yaxis` add options to them."""
+    titles = {"xaxis": x, "yaxis": y}
+    return layout | {
+        axis: {"title": {"text": label(title)}, **layout.get(axis, {})}
+        for axis, title in titles.items()
+    }
+
+
+def colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
+
+
+def shown(cell: Cell) -> str:
+    """A cell as people read it."""
+    if cell is None or cell != cell:
+        return "undefined"
+    if isinstance(cell, float):
+        plain = cell == 0 or 1e-3 <= abs(cell) < 1e6
+        return f"{cell:,.{4 if abs(cell) < 100 else 1}f}" if plain else f"{cell:.2e}"
+    return f"{cell:,}" if type(cell) is int else str(cell)
