@@ -1,0 +1,1 @@
+"""Training any `nn.Module` with any loss under Lightning."""

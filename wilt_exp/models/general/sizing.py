@@ -1,0 +1,22 @@
+"""Batches and epochs that suit the size of a table. Needs no torch."""
+
+import math
+
+from wilt_exp.errors import UserError
+from wilt_exp.models.family import Job
+from wilt_exp.models.training import Optimizer
+
+
+def optimizer_of(job: Job) -> Optimizer:
+    if job.optimizer is None:
+        raise UserError("A network needs an optimizer. Add optimizer=adamw or optimizer=lbfgs.")
+    return job.optimizer
+
+
+def batch_size(job: Job) -> int:
+    """By default the power of two nearest to twice the root of the rows, from 32 to 512."""
+    rows = len(job.problem.y_train)
+    if optimizer_of(job).kind == "lbfgs":
+        return rows
+    suited = min(max(2 ** round(math.log2(2 * math.sqrt(rows))), 32), 512)
+    return min(job.trainer.batch_size or suited, rows)
