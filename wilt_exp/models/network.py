@@ -1,40 +1,75 @@
 """A fitted feed-forward network, evaluated with NumPy."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
-from wilt_exp.arrays import Floats
+from wilt_exp.arrays import Floats, Ints
 from wilt_exp.models.family import Classifier, State
 
 _BLOCK_VALUES = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
+class Embedding:
+    """Periodic features of single columns, which follow the columns into the first layer:
+
+        wave[j] = sin(x[columns[j]] * frequencies[j] + phases[j])
+
+    Each array has the shape (waves,).
+    """
+
+    columns: Ints
+    frequencies: Floats
+    phases: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        """(rows, columns) -> (rows, columns + waves)"""
+        return np.hstack([x, np.sin(x.take(self.columns, axis=1) * self.frequencies + self.phases)])
+
+
+@dataclass(frozen=True, eq=False)
 class Network(Classifier):
+    """Evaluated in float64, whatever the type of its arrays."""
+
     layers: tuple[tuple[Floats, Floats], ...]
     """Weights (outputs, inputs) and biases (outputs,). One last output means two classes."""
     activation: Literal["tanh", "relu"]
+    embedding: Embedding | None = None
 
     def scores(self, x: Floats) -> Floats:
-        step = max(64, _BLOCK_VALUES // max(len(bias) for _, bias in self.layers))
+        step = max(64, _BLOCK_VALUES // max(max(weights.shape) for weights, _ in self.layers))
         starts = range(0, max(len(x), 1), step)
         return scores_of(np.concatenate([self._logits(x[at : at + step]) for at in starts]))
 
+    @cached_property
+    def _transposed(self) -> list[Floats]:
+        return [weights.T.astype(np.float64, order="C") for weights, _ in self.layers]
+
     def _logits(self, x: Floats) -> Floats:
         values = x.astype(np.float64, copy=False)
-        for weights, bias in self.layers[:-1]:
-            values = values @ weights.T + bias
-            values = np.tanh(values) if self.activation == "tanh" else np.maximum(values, 0)
-        weights, bias = self.layers[-1]
-        return values @ weights.T + bias
+        if self.embedding is not None:
+            values = self.embedding(values)
+        for number, (_, bias) in enumerate(self.layers):
+            if number:
+                self._activate(values)
+            values = values @ self._transposed[number]
+            values += bias
+        return values
+
+    def _activate(self, values: Floats) -> None:
+        if self.activation == "tanh":
+            np.tanh(values, out=values)
+        else:
+            np.maximum(values, 0, out=values)
 
     def size(self) -> dict[str, int]:
         return {"parameters": sum(weights.size + bias.size for weights, bias in self.layers)}
 
     def state(self) -> State:
-        arrays = {}
+        arrays = {} if self.embedding is None else asdict(self.embedding)
         for number, (weights, bias) in enumerate(self.layers):
             arrays[f"weights{number}"], arrays[f"bias{number}"] = weights, bias
         return State("network", {"layers": len(self.layers), "activation": self.activation}, arrays)
@@ -43,7 +78,10 @@ class Network(Classifier):
     def from_state(cls, state: State, *, trust_code: bool) -> Self:
         arrays, count = state.arrays, state.spec["layers"]
         layers = tuple((arrays[f"weights{n}"], arrays[f"bias{n}"]) for n in range(count))
-        return cls(layers, state.spec["activation"])
+        embedding = None
+        if "columns" in arrays:
+            embedding = Embedding(arrays["columns"], arrays["frequencies"], arrays["phases"])
+        return cls(layers, state.spec["activation"], embedding)
 
 
 def scores_of(logits: Floats) -> Floats:
