@@ -1,0 +1,1 @@
+"""Reading and writing tables: CSV and its relatives, Excel, Parquet and ARFF."""

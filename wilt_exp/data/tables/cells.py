@@ -1,0 +1,57 @@
+"""Arrow columns as text."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wilt_exp.arrays import Ints
+
+
+def is_text(values: pa.Array) -> bool:
+    return pa.types.is_string(values.type)
+
+
+def is_numeric(values: pa.Array) -> bool:
+    kind = values.type
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def is_compound(values: pa.Array) -> bool:
+    """Whether the cells are lists, records or bytes, such as a GeoParquet geometry."""
+    kind = values.type
+    return pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_large_binary(kind)
+
+
+def plain(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """One array, with Arrow's several kinds of text as one."""
+    if isinstance(values, pa.ChunkedArray):
+        values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    if isinstance(values, pa.ExtensionArray):
+        values = values.storage
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    textual = values.type in (pa.large_string(), pa.string_view(), pa.null())
+    return values.cast(pa.string()) if textual else values
+
+
+def as_text(values: pa.Array) -> pa.Array:
+    """The cells as a CSV file would hold them: a null or NaN is empty."""
+    if is_compound(values):
+        cells = values.to_pylist()
+        spelled = [c.hex() if isinstance(c, bytes) else "" if c is None else str(c) for c in cells]
+        return pa.array(spelled, pa.string())
+    text = values.cast(pa.string())
+    if pa.types.is_floating(values.type) and pc.any(pc.is_nan(values)).as_py():
+        text = pc.if_else(pc.is_nan(values), "", text)
+    return text.fill_null("") if text.null_count else text
+
+
+def offsets(text: pa.Array) -> Ints:
+    """(cells + 1,) where each cell starts in the array's data buffer."""
+    return np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
+
+
+def joined_bytes(text: pa.Array) -> pa.Buffer:
+    """All cells end to end, without a copy. One search of it saves a search of every cell."""
+    starts = offsets(text)
+    return text.buffers()[2][starts[0] : starts[-1]]

@@ -1,0 +1,97 @@
+"""Writing CSV, TSV or Parquet, whole or not at all."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wilt_exp.atomic import atomically
+from wilt_exp.data.tables.cells import as_text, is_numeric, joined_bytes, offsets, plain
+from wilt_exp.data.tables.threads import map_in_order
+from wilt_exp.errors import UserError
+
+_SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
+_BLOCK_CELLS = 1 << 20
+_FORMULA_STARTS = np.isin(np.arange(256), list(b"=+-@\t\r"))
+_HARMLESS = r"^[+-]([\d.,]+([eE][+-]?\d+)?%?|-*)$"
+
+
+def write_table(table: pa.Table, path: Path) -> None:
+    step = max(1, _BLOCK_CELLS // max(table.num_columns, 1))
+    write_blocks((table.slice(at, step) for at in range(0, max(len(table), 1), step)), path)
+
+
+def write_blocks(blocks: Iterable[pa.Table], path: Path) -> None:
+    """Write one or more blocks with the same columns, in the format that the suffix names."""
+    name = path.name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if suffix not in _SEPARATORS and not name.endswith(".parquet"):
+        raise UserError(
+            f"Cannot write a table as {path}. End it in .csv, .tsv, .csv.gz or .parquet."
+        )
+    rest = iter(blocks)
+    first = next(rest)
+    with atomically(path) as target:
+        if suffix in _SEPARATORS:
+            compression = "gzip" if name.endswith(".gz") else None
+            with pa.output_stream(target, compression=compression) as stream:
+                for lines in _all_lines(first, rest, _SEPARATORS[suffix]):
+                    stream.write(lines)
+        else:
+            _write_parquet(first, rest, target)
+
+
+def _write_parquet(first: pa.Table, rest: Iterator[pa.Table], path: Path) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    with ParquetWriter(path, first.schema) as writer:
+        for block in chain([first], rest):
+            writer.write_table(block)
+
+
+def _all_lines(first: pa.Table, rest: Iterator[pa.Table], separator: str) -> Iterator[pa.Buffer]:
+    yield _lines([pa.array([name]) for name in first.column_names], separator)
+    blocks = (block.columns for block in chain([first], rest) if len(block))
+    yield from map_in_order(partial(_lines, separator=separator), blocks)
+
+
+def _lines(columns: list[pa.Array], separator: str) -> pa.Buffer:
+    """Arrow's own writer quotes either every text cell or none."""
+    cells = [_cells(plain(column), separator) for column in columns]
+    cells[-1] = pc.binary_join_element_wise(cells[-1], "", "\n")
+    return joined_bytes(pc.binary_join_element_wise(*cells, separator))
+
+
+def _cells(values: pa.Array, separator: str) -> pa.Array:
+    text = as_text(values)
+    return text if is_numeric(values) else _quoted(_defused(text), separator)
+
+
+def _defused(text: pa.Array) -> pa.Array:
+    """Put an apostrophe before text that a spreadsheet would run; signed numbers are harmless."""
+    starts = offsets(text)
+    filled = np.flatnonzero(starts[1:] > starts[:-1])
+    first_bytes = np.frombuffer(joined_bytes(text), np.uint8)[starts[filled] - starts[0]]
+    suspects = filled[_FORMULA_STARTS[first_bytes]]
+    if not len(suspects):
+        return text
+    harmless = pc.match_substring_regex(text.take(suspects), _HARMLESS)
+    formulas = np.zeros(len(text), bool)
+    formulas[suspects] = ~harmless.to_numpy(zero_copy_only=False)
+    if not formulas.any():
+        return text
+    return pc.if_else(formulas, pc.binary_join_element_wise("'", text, ""), text)
+
+
+def _quoted(text: pa.Array, separator: str) -> pa.Array:
+    # A spreadsheet may split at a semicolon or tab too, and so start a cell with a formula.
+    special = f'{separator};\t"\r\n'
+    everything = joined_bytes(text).to_pybytes()
+    if not any(byte in everything for byte in special.encode()):
+        return text
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(text, f"[{special}]"), quoted, text)
