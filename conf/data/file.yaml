@@ -1,0 +1,18 @@
+source: file
+path: null # CSV and its relatives, Excel, Parquet or ARFF
+test_path: null # a second table, used only as the test set
+target: null # the class column, by name or by position from 1
+positive: null # of two classes; null: the rarer one
+features: null # the inputs; null: every other column that is no id and not constant
+categorical: [] # columns of numbers that are codes
+ids: [] # carried to the outputs, never learned from
+group: null # rows with one value here stay on one side of every split
+coordinates: [] # two columns, for split=blocks
+
+# Needed only where a file is ambiguous.
+separator: null # comma, semicolon, tab, space or pipe
+decimal: null # point or comma
+header: null # false, true, or the number of the row that holds the names
+sheet: null # by name or by position from 1
+encoding: null # for any but UTF-8, UTF-16 and cp1252
+missing: null # words and numbers that mean no value, in place of the usual NA, ?, ...

@@ -1,0 +1,163 @@
+"""CSV and its relatives."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from wilt_exp.data.tables.cells import joined_bytes, plain
+from wilt_exp.data.tables.header import SAMPLE_ROWS, Row, find_layout, usual_width
+from wilt_exp.data.tables.numbers import is_number
+from wilt_exp.data.tables.options import SEPARATORS, Options
+from wilt_exp.data.tables.spelling import counted, quoted
+from wilt_exp.data.tables.table import Block, Table
+from wilt_exp.data.tables.text import Chunk, read_chunks
+from wilt_exp.data.tables.threads import map_in_order
+from wilt_exp.errors import UserError
+
+_SEPARATOR_ROWS = 50
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_END = "\x1e"
+
+# A cell may hold a polygon as WKT, which can be far longer than the module's default of 128 kB.
+csv.field_size_limit(1 << 28)
+
+
+def open_delimited(path: Path, options: Options) -> Table:
+    title, chunks = str(path), read_chunks(path, options)
+    first = next(chunks, Chunk(1, "", 0))
+    announced = _SEPARATOR_LINE.match(first.text)
+    first = first.after(1) if announced else first
+    if options.separator:
+        separator = SEPARATORS[options.separator]
+    elif announced:
+        separator = announced[1]
+    else:
+        separator = max(SEPARATORS.values(), key=lambda candidate: _fit(first, candidate))
+    sample = list(islice(_rows(first, separator, title), SAMPLE_ROWS))
+    layout = find_layout(sample, options, title)
+    parser = _Parser(title, separator, len(layout.names), options)
+    return Table(
+        title=title,
+        names=layout.names,
+        blocks=map_in_order(parser.parse, chain([first.after(layout.skipped)], chunks)),
+        options=options,
+        has_header=layout.has_header,
+        decimal=layout.decimal,
+        remarks=layout.remarks,
+    )
+
+
+def parse_regular(chunk: Chunk, separator: str, width: int) -> Block | None:
+    """Arrow's fast parser, for a chunk in which each line is a row of the same length."""
+    data = chunk.text.encode()
+    # The first line shows whether rows end in spare separators.
+    first = next(csv.reader([chunk.text[: chunk.text.find("\n")]], delimiter=separator))
+    names = [str(place) for place in range(max(width, len(first)))]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(data) + 1
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = [plain(column) for column in table.columns]
+    if len(table) != chunk.line_count or any(len(joined_bytes(c)) for c in columns[width:]):
+        return None
+    block = Block(columns[:width], chunk.first_line + np.arange(len(table)))
+    padded = not chunk.text.isascii() or any(c in chunk.text for c in {" ", "\t"} - {separator})
+    return (block.trimmed() if padded or '"' in chunk.text else block).without_blank_rows()
+
+
+@dataclass(frozen=True)
+class _Parser:
+    title: str
+    separator: str
+    width: int
+    options: Options
+
+    def parse(self, chunk: Chunk) -> Block:
+        regular = self._regular(chunk)
+        block = None if regular is None else parse_regular(regular, self.separator, self.width)
+        return self._row_by_row(chunk) if block is None else block
+
+    def _regular(self, chunk: Chunk) -> Chunk | None:
+        """The chunk in a form that Arrow reads as the csv module does, if there is one."""
+        text = chunk.text
+        if "#" in text and (text.startswith("#") or "\n#" in text):
+            return None
+        if '"' in text:
+            unclosed = text.count('"') % 2
+            return (
+                None
+                if unclosed or self.separator == " " or f'{self.separator} "' in text
+                else chunk
+            )
+        if self.separator == " " and any(gap in text for gap in ("  ", "\t", "\n ", " \n")):
+            lines = (" ".join(line.split()) for line in text.split("\n"))
+            return chunk._replace(text="\n".join(lines))
+        return None if self.separator == " " and text.startswith(" ") else chunk
+
+    def _row_by_row(self, chunk: Chunk) -> Block:
+        rows = [row for row in _rows(chunk, self.separator, self.title) if self._is_data(row)]
+        cells = [row.cells[: self.width] for row in rows]
+        return Block.of_cells(cells, [row.number for row in rows], self.width)
+
+    def _is_data(self, row: Row) -> bool:
+        if not any(row.cells):
+            return False
+        if len(row.cells) >= self.width and not any(row.cells[self.width :]):
+            return True
+        if row.cells[0].startswith("#") and len(row.cells) < self.width:
+            return False
+        raise UserError(
+            f"{self.title}, row {row.number}: {quoted(self.separator.join(row.cells))} has "
+            f"{counted(len(row.cells), 'cell')}, but the table has {counted(self.width, 'column')}. "
+            f"Correct or delete the row, or check {self.options.setting('separator', 'NAME')} "
+            f"and {self.options.setting('header', 'ROW')}."
+        )
+
+
+def _rows(chunk: Chunk, separator: str, title: str) -> Iterator[Row]:
+    lines: Iterable[str] = io.StringIO(chunk.text)
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
+    reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
+    number = chunk.first_line
+    for cells in reader:
+        if reader.line_num > chunk.line_count:
+            if cells != [_END]:
+                raise UserError(f'{title}, row {number}: a quote (") is never closed. Close it.')
+            return
+        last_line = chunk.first_line + reader.line_num - 1
+        yield Row(number, [cell.strip() for cell in cells], last_line)
+        number = last_line + 1
+
+
+def _fit(chunk: Chunk, separator: str) -> tuple[int, int]:
+    """How many of the first rows the separator splits alike, and how many numbers it sets free."""
+    lines = (line.strip(" \n") for line in io.StringIO(chunk.text[: 1 << 20]) if line.strip())
+    rows = list(
+        islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), _SEPARATOR_ROWS)
+    )
+    width = usual_width(rows) if rows else 0
+    if width < 2:
+        return 0, int(separator == ",")
+    alike = [row for row in rows if len(row) == width]
+    if separator == " ":
+        # Spaces also stand beside other separators, and between the words of a cell.
+        alike = [row for row in alike if not re.search(r"[;|\t]|,\D|\D,", " ".join(row))]
+    return len(alike), sum(is_number(cell.strip()) for row in alike for cell in row[:100])

@@ -1,0 +1,167 @@
+"""Finding the header among the first rows of a text file or a sheet."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wilt_exp.data.tables.numbers import MISSING_NUMBERS, decimal_of, is_number
+from wilt_exp.data.tables.options import Decimal, Options
+from wilt_exp.data.tables.spelling import counted, name_key
+from wilt_exp.data.tables.table import check_width
+from wilt_exp.errors import UserError
+
+SAMPLE_ROWS = 200
+UNNAMED = "column_{}"
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+    last_line: int
+    """Differs from `number` where a quoted cell holds a line break."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    has_header: bool
+    skipped: int
+    """The number of lines above the data."""
+    decimal: Decimal | None
+    remarks: list[str]
+
+
+def find_layout(sample: Sequence[Row], options: Options, title: str) -> Layout:
+    rows = [row for row in sample if any(row.cells)]
+    if not rows:
+        raise UserError(f"{title} is empty. Check that it was saved in full.")
+    width = usual_width([row.cells for row in rows])
+    check_width(width, title)
+    shape = _Shape(rows, width, options)
+    header = shape.header(title)
+    if header is None:
+        first = shape.full_rows[0]
+        body, skipped = rows[rows.index(first) :], first.number - 1
+        names = [str(place + 1) for place in range(max(_reach(row.cells) for row in body))]
+    else:
+        first, body, skipped = header, rows[rows.index(header) + 1 :], header.last_line
+        names = _names(header.cells, body)
+    above = rows.index(first)
+    remarks = [f"{title}: skipped {counted(above, 'row')} above the table."] if above else []
+    if header and body and shape.holds_units(body[0]):
+        skipped = body[0].last_line
+        remarks.append(f"{title}: row {body[0].number} is left out as a row of units.")
+    decimal = decimal_of([cell for row in body for cell in row.cells])
+    return Layout(names, header is not None, skipped, decimal, remarks)
+
+
+def usual_width(rows: Sequence[Sequence[str]]) -> int:
+    """The commonest number of cells. Titles come first, so a tie goes to the later rows."""
+    return Counter(map(len, reversed(rows))).most_common(1)[0][0]
+
+
+class _Shape:
+    """Which rows span the table, and which columns hold numbers."""
+
+    def __init__(self, rows: Sequence[Row], width: int, options: Options) -> None:
+        self.rows, self.options = rows, options
+        self.expected = {name_key(name) for name in options.expected}
+        usual = [row.cells for row in rows if len(row.cells) == width]
+        filled = sorted(sum(map(bool, cells)) for cells in usual)[len(usual) // 2]
+        self.full_rows = [row for row in rows if 2 * sum(map(bool, row.cells)) > filled]
+        self.numeric = [
+            place
+            for place, cells in enumerate(zip(*(usual[1:] or usual)[-30:], strict=True))
+            if 2 * sum(map(is_number, cells)) > sum(map(self._says_something, cells))
+        ]
+        self.width = width
+
+    def header(self, title: str) -> Row | None:
+        wanted = self.options.header
+        if wanted is False:
+            return None
+        if wanted is not None and wanted is not True:
+            return self._numbered(wanted, title)
+        data = next((row for row in self.full_rows if self._is_data(row)), None)
+        named = max(self.full_rows, key=self._expected_names)
+        if self._expected_names(named) and (data is None or named.number <= data.number):
+            return max(
+                (row for row in self.full_rows if row.number <= (data or named).number),
+                key=lambda row: (self._expected_names(row), _variety(row)),
+            )
+        if self._expected_names(named) and not self._is_data(named):
+            return named
+        return self._unexpected_header(data)
+
+    def holds_units(self, row: Row) -> bool:
+        """Words in two or more numeric columns and a number in none: more than a stray word."""
+        numbers, words = self._numbers_and_words(row)
+        return not numbers and words >= 2
+
+    def _unexpected_header(self, data: Row | None) -> Row | None:
+        if data is None:
+            first = next((r for r in self.full_rows if len(r.cells) >= self.width), self.rows[0])
+            return first if self.options.header or not self._recurs(first) else None
+        above = [row for row in self.full_rows if row.number < data.number]
+        worded = [row for row in above if self._numbers_and_words(row)[1]]
+        if worded:
+            return max(worded, key=_variety)
+        return data if self.options.header or _counts_columns(data.cells) else None
+
+    def _numbered(self, number: int, title: str) -> Row:
+        for row in self.rows:
+            if row.number == number:
+                return row
+        setting = self.options.setting("header", str(number))
+        raise UserError(f"{title} has no names in row {number}. Check {setting}.")
+
+    def _expected_names(self, row: Row) -> int:
+        found = self.expected.intersection(map(name_key, row.cells)) if self.expected else set()
+        # Names such as wavelengths can equal a value by chance, but not most of them at once.
+        telling = 2 * len(found) > len(self.expected) or not all(map(is_number, found))
+        return len(found) if telling else 0
+
+    def _is_data(self, row: Row) -> bool:
+        numbers, words = self._numbers_and_words(row)
+        return numbers > 0 and numbers >= words and len(row.cells) >= min(self.width, 2)
+
+    def _numbers_and_words(self, row: Row) -> tuple[int, int]:
+        cells = [row.cells[place] for place in self.numeric if place < len(row.cells)]
+        said = [cell for cell in cells if self._says_something(cell)]
+        numbers = sum(map(is_number, said))
+        return numbers, len(said) - numbers
+
+    def _says_something(self, cell: str) -> bool:
+        missing = self.options.missing
+        return bool(cell) and cell not in (MISSING_NUMBERS if missing is None else missing)
+
+    def _recurs(self, first: Row) -> bool:
+        """In a table of words alone, values come again further down and names do not."""
+        below = {pair for r in self.rows if r.number > first.number for pair in enumerate(r.cells)}
+        return 2 * sum(pair in below for pair in enumerate(first.cells)) >= len(first.cells)
+
+
+def _variety(row: Row) -> int:
+    """Group titles and units repeat or leave gaps, and names do not."""
+    return len(set(row.cells) - {""})
+
+
+def _counts_columns(cells: list[str]) -> bool:
+    """Whether the row is `0, 1, 2, 3`, which pandas writes for columns without names."""
+    cells = cells[1:] if cells[0] == "" else cells
+    return len(cells) >= 4 and cells == [str(place) for place in range(len(cells))]
+
+
+def _names(cells: list[str], body: Sequence[Row]) -> list[str]:
+    if body and all(len(row.cells) == _reach(row.cells) == len(cells) + 1 for row in body):
+        firsts = [row.cells[0] for row in body]
+        if len(body) > 2 and len(set(firsts)) == len(firsts):
+            cells = ["", *cells]  # R's write.table gives its row names no header cell.
+    reach = max(_reach(row[: len(cells)]) for row in (cells, *(row.cells for row in body)))
+    return [cell or UNNAMED.format(place + 1) for place, cell in enumerate(cells[:reach])]
+
+
+def _reach(cells: Sequence[str]) -> int:
+    """The number of cells up to the last that is not empty."""
+    return next((place for place in range(len(cells), 0, -1) if cells[place - 1]), 0)

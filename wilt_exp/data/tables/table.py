@@ -1,0 +1,178 @@
+"""An opened table: its column names, and its cells a block at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wilt_exp.arrays import Bools, Ints
+from wilt_exp.data.tables.cells import as_text, is_text, offsets
+from wilt_exp.data.tables.options import MAX_COLUMNS, Decimal, Options
+from wilt_exp.data.tables.spelling import listing, name_key
+from wilt_exp.errors import UserError, suggestion
+
+_SUMMARIES = {"total", "totals", "grand total", "sum", "subtotal", "mean", "average", "summe"}
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows. Text is trimmed; other cells have the type that their file gave them."""
+
+    columns: Sequence[pa.Array]
+    rows: Ints
+    """Each row's number as an editor or a spreadsheet shows it."""
+
+    @classmethod
+    def of_cells(cls, cells: Sequence[Sequence[str]], rows: Sequence[int], width: int) -> Self:
+        columns = zip(*cells, strict=True) if cells else [()] * width
+        return cls([pa.array(column, pa.string()) for column in columns], np.array(rows, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def where(self, kept: Bools) -> "Block":
+        if kept.all():
+            return self
+        mask = pa.array(kept)
+        return Block([column.filter(mask) for column in self.columns], self.rows[kept])
+
+    def trimmed(self) -> "Block":
+        columns = [pc.utf8_trim_whitespace(c) if is_text(c) else c for c in self.columns]
+        return Block(columns, self.rows)
+
+    def without_blank_rows(self) -> "Block":
+        filled = np.zeros(len(self), bool)
+        for column in self.columns:
+            if filled.all():
+                break
+            filled |= np.diff(offsets(column)) > 0
+        return self.where(filled)
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of a block, which can say where a cell stands."""
+
+    table: "Table"
+    place: int
+    values: pa.Array
+    rows: Ints
+
+    @property
+    def name(self) -> str:
+        return self.table.names[self.place]
+
+    @cached_property
+    def text(self) -> pa.Array:
+        return as_text(self.values)
+
+    def cell(self, index: int) -> str:
+        return as_text(self.values.slice(index, 1))[0].as_py()
+
+    def fault(self, index: int, problem: str) -> UserError:
+        where = f"{self.table.title}, row {self.rows[index]}, column {listing([self.name])}"
+        return UserError(f"{where}: {problem}")
+
+
+@dataclass(eq=False, kw_only=True)
+class Table:
+    title: str
+    """The file, as messages name it."""
+    names: list[str]
+    blocks: Iterable[Block]
+    """Can be gone through once."""
+    options: Options
+    has_header: bool = True
+    decimal: Decimal | None = None
+    """The decimal mark, where the file as a whole shows it."""
+    declared: Mapping[int, tuple[str, ...] | None] = field(default_factory=dict)
+    """By place, the categories that the file declares; None declares a number."""
+    remarks: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        check_width(len(self.names), self.title)
+
+    def column(self, block: Block, place: int) -> Column:
+        return Column(self, place, block.columns[place], block.rows)
+
+    def find(self, name: str) -> int | None:
+        """The place of the column spelled like this, or else nearly like this."""
+        places = self._places.get(name_key(name), [])
+        places = [place for place in places if self.names[place] == name] or places
+        if len(places) > 1:
+            numbers = " and ".join(str(place + 1) for place in places[:2])
+            raise UserError(f"{self.title}: columns {numbers} are both named {name}. Rename one.")
+        return places[0] if places else None
+
+    def require(self, name: str, key: str) -> int:
+        """The place of the column that a config key gives by name, or by position from 1."""
+        place = self.find(name)
+        if place is not None:
+            return place
+        if name.isdecimal() and 1 <= int(name) <= len(self.names):
+            return int(name) - 1
+        raise UserError(
+            f"{self.title} has no column {name!r} for {key}.{suggestion(name, self.names)} "
+            f"{self.describe_columns()}"
+        )
+
+    def describe_columns(self) -> str:
+        if self.has_header:
+            return f"Its columns are {listing(self.names, 40)}."
+        return (
+            f"It seems to have no header, so its columns are named 1 to {len(self.names)}; "
+            f"if a row holds names, add {self.options.setting('header', 'ROW')}."
+        )
+
+    def stream(self) -> Iterator[Block]:
+        """The blocks that have rows, of which there is at least one."""
+        filled = filter(len, self.blocks)
+        held = next(filled, None)
+        if held is None:
+            raise UserError(f"{self.title} has no data rows. Check that it was saved in full.")
+        for block in filled:
+            yield held
+            held = block
+        yield self._without_summary(held)
+
+    def read(self) -> Block:
+        blocks = list(self.stream())
+        parts = zip(*(block.columns for block in blocks), strict=True)
+        rows = np.concatenate([block.rows for block in blocks])
+        return Block([pa.concat_arrays(part) for part in parts], rows)
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, name in enumerate(self.names):
+            places[name_key(name)].append(place)
+        return places
+
+    def _without_summary(self, block: Block) -> Block:
+        """A spreadsheet's closing `Total` row would otherwise be a sample, and even a class."""
+        first = block.columns[0]
+        if len(block) < 3 or not is_text(first) or 0 in self.declared:
+            return block
+        word = first[-1].as_py() or ""
+        if (
+            word.casefold().rstrip(":") not in _SUMMARIES
+            or first.index(word).as_py() < len(block) - 1
+        ):
+            return block
+        self.remarks.append(
+            f"{self.title}: row {block.rows[-1]} ({word}) is left out as a summary."
+        )
+        return block.where(block.rows != block.rows[-1])
+
+
+def check_width(columns: int, title: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise UserError(
+            f"{title} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. "
+            "Each sample must be a row, and each input a column."
+        )

@@ -1,0 +1,85 @@
+"""A text file, perhaps compressed, as chunks of whole lines."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import charset_normalizer
+
+from wilt_exp.data.tables.options import Options
+from wilt_exp.errors import UserError
+
+OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+CHUNK_CHARACTERS = 1 << 22
+_ENCODING_BYTES = 1 << 25
+_MAX_CELL_LINES = 1_000
+
+
+class Chunk(NamedTuple):
+    first_line: int
+    text: str
+    """Every line ends in a line feed."""
+    line_count: int
+
+    def after(self, line: int) -> "Chunk":
+        """The part below that line of the file."""
+        count = min(max(0, line + 1 - self.first_line), self.line_count)
+        text = self.text.split("\n", count)[-1]
+        return Chunk(self.first_line + count, text, self.line_count - count)
+
+
+def read_chunks(path: Path, options: Options) -> Iterator[Chunk]:
+    opener = OPENERS.get(path.suffix.lower(), open)
+    with _explaining_faults(path, options):
+        with opener(path, "rb") as raw:
+            encoding = options.encoding or _encoding(raw.read(_ENCODING_BYTES))
+        with opener(path, "rt", encoding=encoding) as file:
+            line = 1
+            while text := _whole_records(file):
+                chunk = Chunk(line, text.removeprefix("\ufeff"), text.count("\n"))
+                line += chunk.line_count
+                yield chunk
+
+
+def _encoding(head: bytes) -> str:
+    if len(head) == _ENCODING_BYTES:
+        # An even length beside a line feed cuts no character of UTF-8 or UTF-16 in two.
+        head = head[: (head.rfind(b"\n") + 1) // 2 * 2]
+    match = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise UnicodeError
+    return match.encoding
+
+
+def _whole_records(file: io.TextIOBase) -> str:
+    text = file.read(CHUNK_CHARACTERS) + file.readline()
+    if '"' in text and text.count('"') % 2:
+        # The chunk may end inside a quoted cell.
+        for line in islice(iter(file.readline, ""), _MAX_CELL_LINES):
+            text += line
+            if line.count('"') % 2:
+                break
+    return text if not text or text.endswith("\n") else f"{text}\n"
+
+
+@contextmanager
+def _explaining_faults(path: Path, options: Options) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:
+        raise UserError(
+            f"{path} is not text in {options.encoding or 'one of UTF-8, UTF-16 and cp1252'}. Save it "
+            f"as CSV in UTF-8, or name its encoding with {options.setting('encoding', 'NAME')}."
+        ) from None
+    except LookupError:
+        setting = options.setting("encoding", str(options.encoding))
+        raise UserError(f"{setting} names no known encoding. An example is cp1251.") from None
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise UserError(f"Cannot read {path}: {error}. Check that it is whole.") from None
