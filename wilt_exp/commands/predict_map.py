@@ -3,8 +3,13 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from wilt_exp.cores import available_cores
+from wilt_exp.errors import UserError
+
 if TYPE_CHECKING:
     from wilt_exp.models.saved import Model
+
+_MOST_THREADS = 1024
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +38,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(model: "Model", arguments: argparse.Namespace) -> None:
-    from wilt_exp.deploy.maps.request import MapRequest, make_map
+    if arguments.threads is not None and not 1 <= arguments.threads <= _MOST_THREADS:
+        raise UserError(f"--threads must be from 1 to {_MOST_THREADS}; got {arguments.threads}.")
+    from wilt_exp.data.raster import require_raster_extra
 
-    make_map(model, MapRequest(arguments.inputs, arguments.output))
+    require_raster_extra()
+    from wilt_exp.deploy.maps.mapping import MapFiles
+    from wilt_exp.deploy.maps.request import make_map
+
+    make_map(
+        model,
+        arguments.inputs,
+        MapFiles(arguments.output, arguments.scores, arguments.confidence),
+        mapping=arguments.bands,
+        nodata=arguments.nodata,
+        threads=arguments.threads or available_cores(),
+    )

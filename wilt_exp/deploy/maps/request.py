@@ -1,0 +1,78 @@
+"""One call of `predict` on images: the checks, the map, and what the user is told."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.table import Table
+
+from wilt_exp.console import messages, output
+from wilt_exp.data.raster.bands import describe_images, find_images, open_raster
+from wilt_exp.deploy.maps.mapping import MapFiles, write_map
+from wilt_exp.deploy.maps.matching import match_bands
+from wilt_exp.deploy.maps.outcome import Outcome
+from wilt_exp.deploy.maps.quicklook import write_quicklook
+from wilt_exp.errors import UserError
+from wilt_exp.models.saved import Model
+
+_UNFAMILIAR_SHARE = 0.25
+
+
+def make_map(
+    model: Model,
+    images: Sequence[Path],
+    files: MapFiles,
+    *,
+    mapping: str | None,
+    nodata: float | None,
+    threads: int,
+) -> None:
+    images = find_images(images)
+    grid, bands = describe_images(images)
+    _refuse_overwriting(images, files)
+    match = match_bands(model, bands, mapping, nodata)
+    for note in match.notes:
+        messages.print(note)
+    outcome = write_map(model, grid, match.bands, files, threads)
+    write_quicklook(outcome, files.quicklook)
+    output.print(_area_table(outcome))
+    for warning in _warnings(model, outcome):
+        messages.print(warning, style="yellow")
+    output.print(f"Wrote {', '.join(map(str, files))}", soft_wrap=True)
+
+
+def _refuse_overwriting(images: Sequence[Path], files: MapFiles) -> None:
+    for image in images:
+        # A VRT or an ENVI image is made of further files.
+        with open_raster(str(image)) as dataset:
+            parts = [part for part in (image, *map(Path, dataset.files)) if part.exists()]
+        for path in files:
+            if path.exists() and any(path.samefile(part) for part in parts):
+                raise UserError(f"{path} is an input, and would be overwritten. Choose another -o.")
+    if files.classes.is_dir():
+        raise UserError(f"{files.classes} is a folder. Give -o the name of a file.")
+
+
+def _area_table(outcome: Outcome) -> Table:
+    table = Table("class", box=None, pad_edge=False)
+    for heading in ("code", "pixels", "area", "share"):
+        table.add_column(heading, justify="right")
+    legend = outcome.legend
+    columns = legend.classes, legend.codes, outcome.pixels, outcome.area_texts(), outcome.shares
+    for name, code, pixels, area, share in zip(*columns, strict=True):
+        table.add_row(name, str(code), f"{pixels:,.0f}", area, f"{share:.1%}")
+    return table
+
+
+def _warnings(model: Model, outcome: Outcome) -> list[str]:
+    if not outcome.pixels.any():
+        return [
+            "The map is empty: every pixel is nodata in some band. Check the bands and --nodata."
+        ]
+    shares = zip(model.inputs, outcome.unfamiliar, strict=True)
+    odd = [f"{column.name} {share:.0%}" for column, share in shares if share > _UNFAMILIAR_SHARE]
+    if not odd:
+        return []
+    return [
+        f"Many pixels have values outside the training range ({', '.join(odd)}). Check the bands' "
+        "order and units, and whether a fill value needs --nodata."
+    ]
