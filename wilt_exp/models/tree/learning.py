@@ -1,0 +1,77 @@
+"""From a problem to a pruned tree."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from wilt_exp.arrays import Floats
+from wilt_exp.models.family import Problem
+from wilt_exp.models.tree import pruning
+from wilt_exp.models.tree.family import TreeFamily
+from wilt_exp.models.tree.fitted import Tree
+from wilt_exp.models.tree.growing import grow
+from wilt_exp.models.tree.splitting import CRITERIA, Rules
+
+_GROWING_SHARE_OF_WORK = 0.8
+
+
+def learn(
+    settings: TreeFamily,
+    problem: Problem,
+    class_weights: Floats,
+    threads: int = 1,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Tree:
+    x, y = problem.x_train, problem.y_train
+    # With a mean weight of 1, `min_cases` and `confidence` mean the same on any scale of weights.
+    weights = class_weights / class_weights.max()
+    weights /= weights[y].mean()
+    rules = _rules(settings, problem)
+    nodes = grow(x, y, weights, rules, threads, lambda s: progress(s * _GROWING_SHARE_OF_WORK))
+    pruning.collapse(nodes)
+    grown = nodes.to_tree(weights)
+    pruned = _pruned(grown, settings, problem)
+    history = {
+        "criterion": settings.criterion,
+        "pruning": settings.pruning,
+        "grown": _figures(grown, problem),
+        "pruned": _figures(pruned, problem),
+    }
+    return replace(pruned, history=history)
+
+
+def _rules(settings: TreeFamily, problem: Problem) -> Rules:
+    rows = len(problem.y_train)
+    counts = np.arange(rows + 1.0)
+    return Rules(
+        criterion=CRITERIA[settings.criterion],
+        min_cases=float(settings.min_cases),
+        purity=float(settings.purity),
+        max_depth=min(settings.max_depth or rows, rows),
+        categorical=np.array([column.categories is not None for column in problem.columns]),
+        xlogx=counts * np.log2(np.maximum(counts, 1)),
+    )
+
+
+def _pruned(tree: Tree, settings: TreeFamily, problem: Problem) -> Tree:
+    x, y = problem.x_train, problem.y_train
+    match settings.pruning:
+        case "error_based":
+            return pruning.prune_error_based(tree, x, y, settings.confidence)
+        case "class_share":
+            return pruning.prune_class_share(tree, x, y, settings.class_share)
+        case "reduced_error":
+            return pruning.prune_reduced_error(tree, problem.x_val, problem.y_val)
+    return tree
+
+
+def _figures(tree: Tree, problem: Problem) -> dict[str, float]:
+    """The size, and the share of rows that are misclassified."""
+    parts = {"train": (problem.x_train, problem.y_train), "val": (problem.x_val, problem.y_val)}
+    errors = {
+        f"{name}_error": float(np.mean(tree.classify(x) != y))
+        for name, (x, y) in parts.items()
+        if len(y)
+    }
+    return {**tree.size(), **errors}

@@ -1,0 +1,228 @@
+"""Choosing a node's test, after Quinlan's C4.5 (1993) and its release 8 (JAIR 4, 1996).
+
+Impurities and gains are totals over the cases, not means.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from wilt_exp.arrays import Bools, Floats, Ints
+from wilt_exp.models.tree.cases import MISSING, Cases, case_of, rank_of, varying_entries
+
+GAIN_RATIO, ENTROPY, GINI = 0, 1, 2
+CRITERIA = {"gain_ratio": GAIN_RATIO, "entropy": ENTROPY, "gini": GINI}
+TIE = 1e-9
+"""Closer than this, per case, is equal. The first column and the lowest value then win."""
+_NEARLY_AVERAGE = 1e-3
+_NO_TEST = -1.0
+
+
+class Rules(NamedTuple):
+    criterion: int
+    min_cases: float
+    purity: float
+    max_depth: int
+    categorical: Bools
+    xlogx: Floats
+    """n * log2(n) for whole numbers, which most counts are."""
+
+
+class Tally(NamedTuple):
+    """Weights by class, for the column at hand."""
+
+    present: Ints
+    """The classes that have cases at this node. Only their places are used."""
+    known: Floats
+    """Of the cases whose value is known."""
+    side: Floats
+    """Of those on one side of a test."""
+    terms: Floats
+    """Each class's part in the entropy of that test's branches."""
+    listed: Floats
+
+
+@register_jitable
+def best_test(cases: Cases, counts: Floats, total: float, rules: Rules) -> tuple[int, int, int]:
+    """A column (-1 if no test gains anything), and the ranks on either side of its threshold.
+
+    For a categorical column both ranks are the category's.
+    """
+    columns = len(rules.categorical)
+    gains, merits = np.empty(columns), np.empty(columns)
+    below, above = np.empty(columns, np.int64), np.empty(columns, np.int64)
+    tally = _new_tally(counts)
+    gain_sum, candidates = 0.0, 0
+    for column in range(columns):
+        gains[column] = _NO_TEST
+        if cases.starts[column] < cases.starts[column + 1]:
+            entries, known = _known_entries(varying_entries(cases, column), cases, counts, tally)
+            if rules.categorical[column]:
+                found = _best_category(entries, cases, tally, known, total, rules)
+            else:
+                found = _best_threshold(entries, cases, tally, known, total, rules)
+            gains[column], merits[column], below[column], above[column] = found
+            if gains[column] != _NO_TEST:
+                gain_sum, candidates = gain_sum + gains[column], candidates + 1
+    # A lopsided test has a high ratio however little it gains, so C4.5 demands an average gain.
+    enough = gain_sum / max(candidates, 1) - _NEARLY_AVERAGE * total
+    enough = max(enough, 0.0) if rules.criterion == GAIN_RATIO else 0.0
+    best, best_merit = -1, 0.0
+    for column in range(columns):
+        if gains[column] >= enough and merits[column] > best_merit + TIE:
+            best, best_merit = column, merits[column]
+    return (best, below[best], above[best]) if best >= 0 else (best, 0, 0)
+
+
+@register_jitable
+def _new_tally(counts: Floats) -> Tally:
+    size, found = len(counts), 0
+    present = np.empty(size, np.uint32)
+    for label in range(size):
+        present[found] = label
+        found += counts[label] > 0
+    return Tally(present[:found], np.empty(size), np.empty(size), np.empty(size), np.empty(size))
+
+
+@register_jitable
+def _known_entries(entries: Ints, cases: Cases, counts: Floats, tally: Tally) -> tuple[Ints, float]:
+    """Start a column's tally; return its list without the missing values, and the known weight."""
+    for label in tally.present:
+        tally.known[label], tally.side[label], tally.listed[label] = counts[label], 0.0, 0.0
+    first = 0
+    while first < len(entries) and rank_of(entries[first]) == MISSING:
+        case = case_of(entries[first])
+        tally.known[cases.labels[case]] -= cases.weights[case]
+        first += 1
+    known = 0.0
+    for label in tally.present:
+        known += tally.known[label]
+    return entries[first:], known
+
+
+@register_jitable
+def _best_threshold(
+    entries: Ints, cases: Cases, tally: Tally, known: float, total: float, rules: Rules
+) -> tuple[float, float, int, int]:
+    """The gain, merit and ranks of the cut of highest gain, moving cases across from the top."""
+    least = rules.min_cases
+    if rules.criterion == GAIN_RATIO:
+        least = max(least, min(25.0, 0.1 * known / len(tally.known)))
+    least, tie = least * (1 - TIE), TIE * total
+    whole = _impurity(tally, known, rules)
+    side, terms, cuts, last_cut = 0.0, 0.0, 0, -2
+    lowest, best_side, below, above = np.inf, 0.0, 0, 0
+    for place in range(len(entries)):
+        case, rank = case_of(entries[place]), rank_of(entries[place])
+        label = cases.labels[case]
+        tally.side[label] += cases.weights[case]
+        side += cases.weights[case]
+        next_rank = rank_of(entries[place + 1]) if place + 1 < len(entries) else 0
+        if next_rank == rank or side < least:
+            continue
+        if known - side < least:
+            break
+        if rules.criterion == GINI:
+            impurity = _branch_gini(tally, side, known)
+        else:
+            if last_cut == place - 1:
+                terms -= tally.terms[label]
+                terms += _update_term(tally, label, rules.xlogx)
+            else:
+                terms = _update_terms(tally, rules.xlogx)
+            impurity = _xlogx(side, rules.xlogx) + _xlogx(known - side, rules.xlogx) - terms
+        cuts, last_cut = cuts + 1, place
+        if impurity <= lowest + tie:
+            lowest, best_side, below, above = min(lowest, impurity), side, next_rank, rank
+    # Release 8 charges a test the bits that it takes to name its threshold.
+    gain = whole - lowest - (np.log2(max(cuts, 1)) if rules.criterion == GAIN_RATIO else 0.0)
+    if gain <= tie:
+        return _NO_TEST, 0.0, below, above
+    return gain, _merit(gain, best_side, known, total, rules), below, above
+
+
+@register_jitable
+def _best_category(
+    entries: Ints, cases: Cases, tally: Tally, known: float, total: float, rules: Rules
+) -> tuple[float, float, int, int]:
+    """The gain, merit and rank (twice) of the category that is best set against the rest."""
+    whole, least = _impurity(tally, known, rules), rules.min_cases * (1 - TIE)
+    best_gain, best_merit, best_rank = _NO_TEST, -np.inf, 0
+    place, rank = 0, MISSING
+    while rank > 0:
+        rank = rank_of(entries[place]) if place < len(entries) else 0
+        while place < len(entries) and rank_of(entries[place]) == rank:
+            case = case_of(entries[place])
+            tally.side[cases.labels[case]] += cases.weights[case]
+            place += 1
+        side = 0.0
+        for label in tally.present:
+            if rank == 0:
+                tally.side[label] = tally.known[label] - tally.listed[label]
+            side += tally.side[label]
+        if min(side, known - side) >= least:
+            gain = max(whole - _branch_impurity(tally, side, known, rules), 0.0)
+            merit = _merit(gain, side, known, total, rules)
+            if merit >= best_merit - TIE:
+                best_gain, best_merit, best_rank = gain, max(merit, best_merit), rank
+        for label in tally.present:
+            tally.listed[label] += tally.side[label]
+            tally.side[label] = 0.0
+    return best_gain, best_merit, best_rank, best_rank
+
+
+@register_jitable
+def _merit(gain: float, side: float, known: float, total: float, rules: Rules) -> float:
+    """What tests are ranked by. In the ratio, missing values count as a third branch."""
+    if rules.criterion != GAIN_RATIO:
+        return gain / total
+    branches = _xlogx(side, rules.xlogx) + _xlogx(known - side, rules.xlogx)
+    return gain / (_xlogx(total, rules.xlogx) - branches - _xlogx(total - known, rules.xlogx))
+
+
+@register_jitable
+def _impurity(tally: Tally, known: float, rules: Rules) -> float:
+    """Of the known cases, undivided: `tally.side` must still be empty."""
+    return _branch_impurity(tally, 0.0, known, rules)
+
+
+@register_jitable
+def _branch_impurity(tally: Tally, side: float, known: float, rules: Rules) -> float:
+    if rules.criterion == GINI:
+        return _branch_gini(tally, side, known)
+    sizes = _xlogx(side, rules.xlogx) + _xlogx(known - side, rules.xlogx)
+    return sizes - _update_terms(tally, rules.xlogx)
+
+
+@register_jitable
+def _branch_gini(tally: Tally, side: float, known: float) -> float:
+    inside, outside = 0.0, 0.0
+    for label in tally.present:
+        inside += tally.side[label] ** 2
+        outside += (tally.known[label] - tally.side[label]) ** 2
+    return known - inside / max(side, TIE) - outside / max(known - side, TIE)
+
+
+@register_jitable
+def _update_terms(tally: Tally, table: Floats) -> float:
+    terms = 0.0
+    for label in tally.present:
+        terms += _update_term(tally, label, table)
+    return terms
+
+
+@register_jitable
+def _update_term(tally: Tally, label: int, table: Floats) -> float:
+    inside = tally.side[label]
+    term = _xlogx(inside, table) + _xlogx(tally.known[label] - inside, table)
+    tally.terms[label] = term
+    return term
+
+
+@register_jitable
+def _xlogx(weight: float, table: Floats) -> float:
+    whole = int(weight)
+    if whole == weight and 0 <= whole < len(table):
+        return float(table[np.uint64(whole)])
+    return weight * np.log2(weight) if weight > 0 else 0.0
