@@ -53,11 +53,11 @@ class Band:
         }
 
 
-def open_raster(path: str) -> DatasetReader:
+def open_raster(path: str, expected: str = "an image") -> DatasetReader:
     try:
         return rasterio.open(path)
     except RasterioIOError as error:
-        raise UserError(f"Cannot read {path} as an image: {error}") from None
+        raise UserError(f"Cannot read {path} as {expected}: {error}") from None
 
 
 def find_images(paths: Iterable[str | Path]) -> list[Path]:

@@ -8,7 +8,14 @@ from rasterio.windows import Window
 from wilt_exp.arrays import Array, Bools, Floats, Ints
 from wilt_exp.data.dataset import Dataset, Input
 from wilt_exp.data.raster import RasterSource
-from wilt_exp.data.raster.bands import Band, describe_images, find_band, find_images, with_nodata
+from wilt_exp.data.raster.bands import (
+    Band,
+    describe_images,
+    find_band,
+    find_images,
+    open_raster,
+    with_nodata,
+)
 from wilt_exp.data.raster.grid import Grid
 from wilt_exp.data.raster.label_raster import read_label_raster
 from wilt_exp.data.raster.overview import CAVEAT, class_sizes_remark, describe_sites
@@ -68,6 +75,7 @@ def _read_labels(source: RasterSource, grid: Grid) -> Claims:
         raise UserError(f"data.labels matches {len(others) + 1} files. Name one.")
     layers = vector_layers(path)
     if not layers:
+        open_raster(str(path), "polygons, points or a label raster").close()
         return read_label_raster(path, grid, source.unlabelled)
     if source.layer in layers or (source.layer is None and len(layers) == 1):
         return read_vectors(path, source.layer or layers[0], source.target, grid)

@@ -48,7 +48,8 @@ class Stack:
                 planes = values[:, :, places].transpose(2, 0, 1)
                 self._datasets[path].read(indexes, window=window, out=planes)
             for path, index in self._masked_files.items():
-                hidden |= self._datasets[path].read_masks(index, shape, window=window) == 0
+                mask = self._datasets[path].read_masks(index, window=window, out_shape=shape)
+                hidden |= mask == 0
         except RasterioIOError as error:
             raise UserError(
                 f"Cannot read {path}: {error.__cause__ or error} The file may be cut short or "

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Self, cast
 
 import numpy as np
-from pyproj import CRS, Transformer
-from pyproj.crs import Ellipsoid
+from pyproj import CRS, Geod, Transformer
 from rasterio.windows import Window
 
 from wilt_exp.arrays import Floats
@@ -62,10 +61,10 @@ def _ground_areas(grid: Grid, rows: int, columns: int) -> Floats:
     down = np.linspace(0.5, grid.height - 0.5, rows)
     centres = np.dstack(np.meshgrid(across, down))
     crs = CRS.from_user_input(grid.crs)
-    geodetic, ellipsoid = cast(CRS, crs.geodetic_crs), cast(Ellipsoid, crs.ellipsoid)
+    geodetic, ellipsoid = cast(CRS, crs.geodetic_crs), cast(Geod, crs.get_geod())
     angles = Transformer.from_crs(crs, geodetic, always_xy=True)
     radians = geodetic.axis_info[0].unit_conversion_factor
-    major, minor = ellipsoid.semi_major_metre, ellipsoid.semi_minor_metre
+    major, minor = ellipsoid.a, ellipsoid.b
 
     def in_space(*shift: float) -> Floats:
         ground = grid.to_ground(centres + shift)

@@ -36,7 +36,7 @@ class Legend:
         numbers = [int(name) for name in classes if name.isascii() and name.isdecimal()]
         if len(set(numbers)) < len(classes) or max(numbers) > _LARGEST_CODE:
             numbers = list(range(1, len(classes) + 1))
-        codes = np.array(numbers, np.uint8 if max(numbers) < 255 else np.uint16)
+        codes: Ints = np.array(numbers, "uint8" if max(numbers) < 255 else "uint16")
         return cls(classes, codes, class_colours(classes))
 
     @property
