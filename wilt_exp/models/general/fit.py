@@ -1,6 +1,7 @@
 """Fitting a torch module on the general Lightning module."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -15,14 +16,16 @@ from wilt_exp.models.general.learner import Course
 from wilt_exp.models.general.sizing import batch_size, optimizer_of
 from wilt_exp.models.network import Network
 
+M = TypeVar("M", bound=nn.Module)
+
 _LEARNERS = {"lbfgs": LbfgsLearner, "adamw": AdamwLearner}
 _ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU}
 
 
 def fit_module(
     job: Job,
-    build: Callable[[], nn.Module],
-    freeze: Callable[[nn.Module], Classifier],
+    build: Callable[[], M],
+    freeze: Callable[[M], Classifier],
     *,
     max_epochs: int,
     best_by: Criterion,

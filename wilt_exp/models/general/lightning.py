@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
-from pytorch_lightning.plugins.environments import LightningEnvironment
+from lightning_fabric.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 _LOGGERS = ("pytorch_lightning", "lightning_fabric")
@@ -32,7 +32,7 @@ class _QuietTrainer(pl.Trainer):
 
 def quiet_trainer(max_epochs: int, **options: Any) -> pl.Trainer:
     """A one-device trainer, on the CPU by default, that prints and writes nothing."""
-    bare = {
+    bare: dict[str, Any] = {
         "accelerator": "cpu",
         "devices": 1,
         "barebones": True,

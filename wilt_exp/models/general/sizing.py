@@ -3,7 +3,7 @@
 import math
 
 from wilt_exp.errors import UserError
-from wilt_exp.models.family import Job
+from wilt_exp.models.family import Job, Problem
 from wilt_exp.models.training import Optimizer
 
 
@@ -20,3 +20,17 @@ def batch_size(job: Job) -> int:
         return rows
     suited = min(max(2 ** round(math.log2(2 * math.sqrt(rows))), 32), 512)
     return min(job.trainer.batch_size or suited, rows)
+
+
+def epochs(job: Job) -> int:
+    """By default AdamW passes 60 times over a small table, and less often over a large one."""
+    if job.trainer.max_epochs is not None:
+        return job.trainer.max_epochs
+    if optimizer_of(job).kind == "lbfgs":
+        return 200
+    return min(max(round(10_000 / math.sqrt(len(job.problem.y_train))), 5), 60)
+
+
+def output_count(problem: Problem) -> int:
+    """Two classes share one sigmoid output."""
+    return 1 if len(problem.classes) == 2 else len(problem.classes)

@@ -1,0 +1,44 @@
+"""The `model` section when it has a `_target_`."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from wilt_exp.errors import UserError
+from wilt_exp.models.custom.fitted import Blueprint, CustomNetwork
+from wilt_exp.models.family import Fit, Job, Monitor
+from wilt_exp.models.general.family import TorchFamily
+from wilt_exp.models.general.sizing import epochs, output_count
+from wilt_exp.models.general.user_code import locate, parameter_names
+
+
+@dataclass(frozen=True, kw_only=True)
+class Custom(TorchFamily):
+    target: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    """The keys that the user added."""
+    inherited: dict[str, Any] = field(default_factory=dict)
+    """The keys of the built-in model that was active. The module gets those that it names."""
+
+    def __post_init__(self) -> None:
+        if taken := sorted(self.arguments.keys() & {"inputs", "outputs"}):
+            raise UserError(f"model.{taken[0]} comes from the data. Leave it out.")
+
+    def fit_one(self, job: Job, monitor: Monitor) -> Fit:
+        from wilt_exp.models.general.fit import fit_module
+
+        named = parameter_names(locate(self.target, "model._target_"))
+        inherited = {key: value for key, value in self.inherited.items() if key in named}
+        blueprint = Blueprint(
+            self.target,
+            job.problem.x_train.shape[1],
+            output_count(job.problem),
+            inherited | self.arguments,
+        )
+        return fit_module(
+            job,
+            blueprint.build,
+            lambda module: CustomNetwork.copying(blueprint, module),
+            max_epochs=epochs(job),
+            best_by="macro_f1" if self.inherited.get("best_by") == "macro_f1" else "loss",
+            monitor=monitor,
+        )

@@ -1,0 +1,86 @@
+"""A fitted module of the user's own. Torch loads only when one is built."""
+
+import copy
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from wilt_exp.arrays import Floats
+from wilt_exp.errors import UserError
+from wilt_exp.models.family import Classifier, State
+from wilt_exp.models.general.user_code import blaming, locate
+from wilt_exp.models.network import scores_of
+
+if TYPE_CHECKING:
+    from torch import nn
+
+_BLOCK_ROWS = 2048
+_USAGE = (
+    "model._target_ is called as Name(inputs=..., outputs=..., other model keys) and must give an "
+    "nn.Module with weights, which turns float32 (rows, inputs) into logits (rows, outputs)."
+)
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    target: str
+    inputs: int
+    outputs: int
+    arguments: dict[str, Any]
+
+    def build(self) -> "nn.Module":
+        """A new module in evaluation mode, tried on a few rows."""
+        import torch
+
+        make, rows = locate(self.target, "model._target_"), 3
+        with blaming(self.target, _USAGE), torch.no_grad():
+            module = make(inputs=self.inputs, outputs=self.outputs, **self.arguments).eval()
+            shape = tuple(module(torch.zeros(rows, self.inputs)).shape)
+        if shape != (rows, self.outputs):
+            raise UserError(f"{self.target} returned {shape}, not {rows, self.outputs}. {_USAGE}")
+        if not any(values.requires_grad for values in module.parameters()):
+            raise UserError(f"{self.target} has nothing to learn. {_USAGE}")
+        return module
+
+
+@dataclass(frozen=True, eq=False)
+class CustomNetwork(Classifier):
+    blueprint: Blueprint
+    module: "nn.Module"
+
+    @classmethod
+    def copying(cls, blueprint: Blueprint, module: "nn.Module") -> Self:
+        return cls(blueprint, copy.deepcopy(module))
+
+    def scores(self, x: Floats) -> Floats:
+        import torch
+
+        if not len(x):
+            return scores_of(np.empty((0, self.blueprint.outputs)))
+        with torch.no_grad():
+            blocks = torch.tensor(x.astype(np.float32)).split(_BLOCK_ROWS)
+            return scores_of(torch.cat([self.module(block) for block in blocks]).double().numpy())
+
+    def size(self) -> dict[str, int]:
+        return {"parameters": sum(values.numel() for values in self.module.parameters())}
+
+    def state(self) -> State:
+        arrays = {name: values.numpy() for name, values in self.module.state_dict().items()}
+        return State("custom", asdict(self.blueprint), arrays)
+
+    @classmethod
+    def from_state(cls, state: State, *, trust_code: bool) -> Self:
+        blueprint = Blueprint(**state.spec)
+        if not trust_code:
+            raise UserError(
+                f"This model needs {blueprint.target}, and importing that runs its code. If you "
+                "trust it, add --trust-code (trust_code=True in Python)."
+            )
+        import torch
+
+        module = blueprint.build()
+        with blaming(blueprint.target, "Restore the code with which this model was trained."):
+            # Saving turns a scalar into an array of one, which torch takes back.
+            module.load_state_dict({name: torch.tensor(a) for name, a in state.arrays.items()})
+        return cls(blueprint, module)

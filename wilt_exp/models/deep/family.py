@@ -1,0 +1,80 @@
+"""The `model` section of a deep network."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BeforeValidator, Field
+
+from wilt_exp.errors import UserError
+from wilt_exp.models.family import Fit, Job, Monitor
+from wilt_exp.models.general.family import TorchFamily
+from wilt_exp.models.general.sizing import batch_size, epochs, optimizer_of
+from wilt_exp.sections import Count, Fraction, _as_list
+
+MAX_WEIGHTS = 100_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deep(TorchFamily):
+    widths: Annotated[
+        tuple[Count, ...], Field(min_length=1, max_length=100), BeforeValidator(_as_list)
+    ]
+    batch_norm: bool
+    dropout: Annotated[tuple[Fraction, ...], Field(min_length=1), BeforeValidator(_as_list)]
+    """By layer; the last rate holds for any further layers."""
+    frequencies: Annotated[int, Field(ge=0, le=12)] | Literal["auto"]
+    best_by: Literal["loss", "macro_f1"]
+    members: Annotated[int, Field(ge=1, le=100)]
+
+    search_space: ClassVar[Mapping[str, str]] = {
+        "model.widths": "choice([64,64],[128,128,128],[256,256,256],[512,256,128])",
+        "model.dropout": "choice(0,0.05,0.1,0.2,0.3)",
+        "model.frequencies": "choice(0,1,2,3,4,5)",
+        "optimizer.lr": "tag(log,interval(0.0005,0.03))",
+        "optimizer.weight_decay": "tag(log,interval(0.001,1))",
+    }
+
+    @property
+    def averages(self) -> bool:
+        return self.members > 1
+
+    def candidates(self, seed: int) -> Sequence[Mapping[str, Any]]:
+        if not self.averages:
+            return [{}]
+        return [{"seed": seed * self.members + member} for member in range(self.members)]
+
+    def check(self, job: Job) -> None:
+        if optimizer_of(job).kind == "lbfgs" and any(self.dropout):
+            raise UserError(
+                "L-BFGS needs the same loss at each evaluation, which dropout changes. "
+                "Use model.dropout=0 or optimizer=adamw."
+            )
+        if self.batch_norm and batch_size(job) < 2:
+            raise UserError(
+                "Batch normalisation needs two rows or more. Raise trainer.batch_size, or use "
+                "model.batch_norm=false."
+            )
+        sizes = (len(job.problem.columns), *self.widths, len(job.problem.classes))
+        weights = sum(inputs * outputs for inputs, outputs in pairwise(sizes))
+        if weights > MAX_WEIGHTS:
+            raise UserError(
+                f"model.widths={list(self.widths)} makes {weights:,} weights, and the limit is "
+                f"{MAX_WEIGHTS:,}. Use narrower layers."
+            )
+
+    def fit_one(self, job: Job, monitor: Monitor) -> Fit:
+        from wilt_exp.models.deep.module import DeepModule
+        from wilt_exp.models.general.fit import fit_module
+
+        build = partial(DeepModule, self, job.problem)
+        return fit_module(
+            job,
+            build,
+            DeepModule.folded,
+            max_epochs=epochs(job),
+            best_by=self.best_by,
+            monitor=monitor,
+        )
