@@ -89,7 +89,7 @@ class _Parser:
                 cells[int(place)] = _value(token)
         except (ValueError, IndexError):
             raise UserError(
-                f"{self.title}, row {number} is not a sparse row such as {{0 2.5, 3 oak}}. Correct it."
+                f"{self.title}, row {number} is no sparse row like {{0 2.5, 3 oak}}. Correct it."
             ) from None
         return cells
 

@@ -125,7 +125,7 @@ class _Parser:
             return False
         raise UserError(
             f"{self.title}, row {row.number}: {quoted(self.separator.join(row.cells))} has "
-            f"{counted(len(row.cells), 'cell')}, but the table has {counted(self.width, 'column')}. "
+            f"{counted(len(row.cells), 'cell')}, but the table has {self.width:,}. "
             f"Correct or delete the row, or check {self.options.setting('separator', 'NAME')} "
             f"and {self.options.setting('header', 'ROW')}."
         )

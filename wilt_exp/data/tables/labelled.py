@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -121,7 +122,7 @@ def _narrowed(values: Floats) -> Floats:
 def _test_values(matched: Matched, block: Block) -> Floats:
     x, unseen = matched.read(block)
     if unseen.any():
-        names = [matched.inputs[index].name for index in np.flatnonzero(unseen.any(axis=0))]
+        names = [column.name for column in compress(matched.inputs, unseen.any(axis=0))]
         matched.table.remarks.append(
             f"{matched.table.title}: categories of {listing(names)} that training lacks count as "
             f"missing in {counted(int(unseen.any(axis=1).sum()), 'row')}."

@@ -61,8 +61,13 @@ def numbers_and_words(column: Column) -> tuple[Floats, Bools]:
         values, words = _floats(column.values), np.zeros(len(column.rows), bool)
     else:
         values, words = _parse(column, ("", *(MISSING_NUMBERS if missing is None else missing)))
-    codes = [float(word) for word in missing or () if re.match(_PLAIN, word)]
+    codes = missing_codes(missing)
     return (np.where(np.isin(values, codes), np.nan, values) if codes else values), words
+
+
+def missing_codes(missing: Iterable[str] | None) -> list[float]:
+    """The finite numbers among the words for a missing value: -9999 covers -9999.0 too."""
+    return [float(word) for word in missing or () if re.match(_PLAIN, word) and is_number(word)]
 
 
 def check_finite(column: Column, values: Floats) -> None:

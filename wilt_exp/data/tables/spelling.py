@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 _LISTED = 12
 _SHOWN_CHARACTERS = 40
@@ -24,8 +24,14 @@ def natural_key(label: str) -> list[str | float]:
     return [float(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
-def listing(names: Sequence[str], most: int = _LISTED) -> str:
-    shown = ", ".join(name if name.isprintable() else repr(name) for name in names[:most])
+def printable(name: str) -> str:
+    return name if name.isprintable() else repr(name)
+
+
+def listing(
+    names: Sequence[str], most: int = _LISTED, spell: Callable[[str], str] = printable
+) -> str:
+    shown = ", ".join(map(spell, names[:most]))
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 

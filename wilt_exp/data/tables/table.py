@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from wilt_exp.arrays import Bools, Ints
 from wilt_exp.data.tables.cells import as_text, is_text, offsets
 from wilt_exp.data.tables.options import MAX_COLUMNS, Decimal, Options
-from wilt_exp.data.tables.spelling import listing, name_key
+from wilt_exp.data.tables.spelling import listing, name_key, printable
 from wilt_exp.errors import UserError, suggestion
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "subtotal", "mean", "average", "summe"}
@@ -75,7 +75,7 @@ class Column:
         return as_text(self.values.slice(index, 1))[0].as_py()
 
     def fault(self, index: int, problem: str) -> UserError:
-        where = f"{self.table.title}, row {self.rows[index]}, column {listing([self.name])}"
+        where = f"{self.table.title}, row {self.rows[index]}, column {printable(self.name)}"
         return UserError(f"{where}: {problem}")
 
 

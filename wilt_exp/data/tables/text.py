@@ -18,6 +18,7 @@ from wilt_exp.errors import UserError
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 CHUNK_CHARACTERS = 1 << 22
+_USUAL = ["utf_8", "utf_16", "cp1252"]
 _ENCODING_BYTES = 1 << 25
 _MAX_CELL_LINES = 1_000
 
@@ -52,7 +53,8 @@ def _encoding(head: bytes) -> str:
     if len(head) == _ENCODING_BYTES:
         # An even length beside a line feed cuts no character of UTF-8 or UTF-16 in two.
         head = head[: (head.rfind(b"\n") + 1) // 2 * 2]
-    match = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # No chunk is judged as prose: to that test, a table in valid UTF-8 can look like cp1252.
+    match = charset_normalizer.from_bytes(head, steps=1, chunk_size=0, cp_isolation=_USUAL).best()
     if match is None:
         raise UnicodeError
     return match.encoding
@@ -75,7 +77,7 @@ def _explaining_faults(path: Path, options: Options) -> Iterator[None]:
         yield
     except UnicodeError:
         raise UserError(
-            f"{path} is not text in {options.encoding or 'one of UTF-8, UTF-16 and cp1252'}. Save it "
+            f"{path} is not text in {options.encoding or 'UTF-8, UTF-16 or cp1252'}. Save it "
             f"as CSV in UTF-8, or name its encoding with {options.setting('encoding', 'NAME')}."
         ) from None
     except LookupError:

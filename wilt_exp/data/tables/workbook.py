@@ -16,7 +16,12 @@ def open_workbook(path: Path, options: Options) -> Table:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             names = [_named(book, options, path)] if options.sheet else book.sheet_names
-            sheets = {name: book.get_sheet_by_name(name).to_python(False) for name in names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
+                for name in names
+            }
     except CalamineError as error:
         raise UserError(f"Cannot read {path} as a workbook: {error}. Save it again.") from None
     name = _choose(sheets, options, path)

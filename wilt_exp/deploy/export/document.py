@@ -1,0 +1,88 @@
+"""A model as plain values, from which the Python file and the page are both made."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import numpy as np
+
+from wilt_exp.arrays import Array, Floats, Json
+from wilt_exp.data.tables.numbers import MISSING_LABELS, MISSING_NUMBERS, missing_codes
+from wilt_exp.errors import UserError
+from wilt_exp.evaluation.decision import SCORE_FLOOR
+from wilt_exp.models.ensemble import Ensemble
+from wilt_exp.models.family import Classifier
+from wilt_exp.models.saved import Model
+
+
+def schema(model: Model) -> list[Json]:
+    """The inputs in order, each with its categories or its training range."""
+    ranges = zip(model.inputs, model.frame.low, model.frame.high, strict=True)
+    return [
+        {"name": column.name, "low": _finite(low), "high": _finite(high)}
+        if column.categories is None
+        else {"name": column.name, "categories": list(column.categories)}
+        for column, low, high in ranges
+    ]
+
+
+def example(model: Model) -> Json:
+    """A row, and what wilt-exp predicts for it."""
+    frame, row = model.frame, {}
+    x = np.nan_to_num(frame.low) if frame.example is None else frame.example
+    for column, value in zip(model.inputs, x, strict=True):
+        coded = column.categories is not None and not np.isnan(value)
+        row[column.name] = (column.categories or ())[int(value)] if coded else _finite(value)
+    scores = model.scores(x[None].astype(np.float64))
+    result: Json = {"predicted": model.classes[model.decision.classify(scores)[0]]}
+    result |= {f"score_{c}": s for c, s in zip(model.classes, scores[0].tolist(), strict=True)}
+    return {"row": row, "result": result, "held_out": frame.example is not None}
+
+
+def parameters(model: Model) -> Json:
+    transform, missing = model.frame.transform, model.frame.origin.get("missing")
+    arrays = {name: getattr(transform, name) for name in ("fill", "centre", "scale")}
+    arrays["axes"] = None if transform.projection is None else transform.projection.T
+    return {
+        "missing_words": MISSING_NUMBERS if missing is None else missing,
+        "missing_labels": MISSING_LABELS if missing is None else missing,
+        "missing_codes": missing_codes(missing),
+        "transform": {"log": transform.log, "dense": transform.dense}
+        | {name: None if array is None else _listed(array) for name, array in arrays.items()},
+        "slack": threshold_slack(model),
+        "members": [_member(member) for member in members(model.classifier)],
+        "decision": asdict(model.decision)
+        | {"adjusts": model.decision.adjusts, "floor": SCORE_FLOOR},
+    }
+
+
+def members(classifier: Classifier) -> Iterator[Classifier]:
+    """The classifiers whose scores are averaged: a single model is an ensemble of one."""
+    yield from classifier.members if isinstance(classifier, Ensemble) else (classifier,)
+
+
+def threshold_slack(model: Model) -> float:
+    """A tree's thresholds are values of the data, so a log or a sum that another program rounds
+    differently must not carry such a value across its own threshold.
+    """
+    transform = model.frame.transform
+    return 1e-12 if transform.log or transform.projection is not None else 0.0
+
+
+def unsupported(kind: str, form: str) -> UserError:
+    what = "Your own nn.Module" if kind == "custom" else f"A model of the kind {kind}"
+    return UserError(f"{what} cannot be written as {form}. Use wilt-exp predict with the record.")
+
+
+def _member(classifier: Classifier) -> Json:
+    state = classifier.state()
+    spec = {key: value for key, value in state.spec.items() if isinstance(value, str | int | float)}
+    return spec | {name: _listed(a) for name, a in state.arrays.items()} | {"kind": state.kind}
+
+
+def _listed(array: Array) -> list[object]:
+    # By way of text, a float32 takes 9 digits and not 17.
+    return (array.astype(str).astype(float) if array.dtype == np.float32 else array).tolist()
+
+
+def _finite(value: Floats) -> float | None:
+    return float(value) if np.isfinite(value) else None

@@ -1,0 +1,91 @@
+"""The whole model as one graph: transform, classifiers, calibration and threshold."""
+
+import json
+
+import numpy as np
+from onnx import ModelProto, TensorProto, helper
+
+from wilt_exp.data.features import Transform
+from wilt_exp.deploy.export.document import members, schema, threshold_slack
+from wilt_exp.deploy.export.onnx.families import add_scores
+from wilt_exp.deploy.export.onnx.graph import Graph
+from wilt_exp.evaluation.decision import SCORE_FLOOR, Decision
+from wilt_exp.models.saved import Model
+
+# Old enough for runtimes from 2022 on.
+_OPSET = 17
+
+
+def build(model: Model) -> ModelProto:
+    graph = Graph()
+    x = _transformed(graph, "x", model.frame.transform)
+    each = [add_scores(m, graph, x, threshold_slack(model)) for m in members(model.classifier)]
+    scores = graph("Div", graph("Sum", *each), float(len(each)))
+    graph("Identity", _adjusted(graph, scores, model.decision), out="scores")
+    graph("Gather", np.array(model.classes, object), _best(graph, model), out="predicted")
+    tensor = helper.make_tensor_value_info
+    inputs = [tensor("x", TensorProto.DOUBLE, ["rows", len(model.inputs)])]
+    outputs = [
+        tensor("predicted", TensorProto.STRING, ["rows"]),
+        tensor("scores", TensorProto.DOUBLE, ["rows", len(model.classes)]),
+    ]
+    proto = helper.make_model_gen_version(
+        helper.make_graph(graph.nodes, "wilt-exp", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", _OPSET)],
+        producer_name="wilt-exp",
+    )
+    described = {"inputs": schema(model), "classes": model.classes}
+    helper.set_model_props(proto, {key: json.dumps(value) for key, value in described.items()})
+    return proto
+
+
+def _transformed(graph: Graph, x: str, transform: Transform) -> str:
+    parts = (
+        [_numeric(graph, graph.columns(x, transform.numeric), transform)]
+        if transform.numeric
+        else []
+    )
+    for place in transform.categorical:
+        codes = graph.columns(x, [place])
+        known = np.arange(len(transform.inputs[place].categories or ()), dtype=float)
+        parts.append(graph.as_double(graph("Equal", codes, known)) if transform.dense else codes)
+    joined = graph.side_by_side(*parts)
+    if not transform.in_place:
+        return joined
+    return graph.columns(joined, np.argsort(transform.numeric + transform.categorical))
+
+
+def _numeric(graph: Graph, values: str, transform: Transform) -> str:
+    if transform.log:
+        values = graph("Mul", graph("Sign", values), _log1p(graph, graph("Abs", values)))
+    if transform.fill is not None:
+        values = graph("Where", graph("IsNaN", values), transform.fill, values)
+    if transform.centre is not None and transform.scale is not None:
+        values = graph("Div", graph("Sub", values, transform.centre), transform.scale)
+    if transform.projection is not None:
+        values = graph("MatMul", values, transform.projection)
+    return values
+
+
+def _log1p(graph: Graph, values: str) -> str:
+    """ONNX has only Log. The second term gives back the digits that the sum rounds away."""
+    total = graph("Add", values, 1.0)
+    lost = graph("Sub", values, graph("Sub", total, 1.0))
+    return graph("Add", graph("Log", total), graph("Div", lost, total))
+
+
+def _adjusted(graph: Graph, scores: str, decision: Decision) -> str:
+    if not decision.adjusts:
+        return scores
+    positive = graph("Clip", graph.columns(scores, [1]), SCORE_FLOOR, 1 - SCORE_FLOOR)
+    odds = graph("Log", graph("Div", positive, graph("Sub", 1.0, positive)))
+    logit = graph("Add", graph("Mul", odds, float(decision.slope)), float(decision.intercept))
+    return graph("Softmax", graph("Mul", logit, np.array([0.0, 1.0])))
+
+
+def _best(graph: Graph, model: Model) -> str:
+    if len(model.classes) > 2:
+        return graph("ArgMax", "scores", axis=1, keepdims=0)
+    positive = graph.columns("scores", np.array(1))
+    reached = graph("GreaterOrEqual", positive, float(model.decision.threshold))
+    return graph("Cast", reached, to=TensorProto.INT64)

@@ -1,0 +1,104 @@
+const CURVE_POINTS = 41;
+const CURVE_MILLISECONDS = 150;
+const fields = [...document.querySelectorAll(".field")].map((box, place) => ({
+  box,
+  input: model.inputs[place],
+  entry: box.querySelector(".entry"),
+  slider: box.querySelector("[type=range]"),
+  note: box.querySelector(".note"),
+}));
+const bars = [...document.querySelectorAll(".score")];
+const byId = (id) => document.getElementById(id);
+const along = ({ low, high }, share) => low + share * (high - low);
+let pendingCurves;
+
+function update() {
+  const cells = fields.map(readField);
+  const invalid = fields.filter((_, n) => cells[n].invalid);
+  const values = cells.map((cell) => cell.value);
+  clearTimeout(pendingCurves);
+  document.body.classList.toggle("blocked", invalid.length > 0);
+  if (invalid.length) {
+    byId("predicted").textContent = "–";
+    byId("warning").textContent = `Correct ${names(invalid)}.`;
+    bars.forEach((bar) => showScore(bar, null, false));
+    return;
+  }
+  const { scores, best } = classify(values);
+  const outside = fields.filter((_, n) => cells[n].outside);
+  byId("predicted").textContent = model.classes[best];
+  byId("warning").textContent = outside.length
+    ? `Outside the training range: ${names(outside)}. The scores may not hold there.`
+    : "";
+  bars.forEach((bar, n) => showScore(bar, scores[n], n === best));
+  pendingCurves = setTimeout(drawCurves, 30, values, scores.length === 2 ? 1 : best, 0);
+}
+
+function readField({ box, input, entry, slider, note }) {
+  const chosen = input.categories?.[entry.selectedIndex - 1];
+  const cell = readCell(input, input.categories ? chosen : entry.value);
+  const missing = Number.isNaN(cell.value);
+  box.classList.toggle("outside", Boolean(cell.outside));
+  box.classList.toggle("missing", missing);
+  entry.setAttribute("aria-invalid", Boolean(cell.invalid));
+  note.textContent = cell.invalid ?? (cell.outside ? "outside the training range" : "");
+  if (slider && Number.isFinite(cell.value)) {
+    slider.value = (cell.value - input.low) / (input.high - input.low);
+  }
+  return cell;
+}
+
+function showScore(bar, score, wins) {
+  bar.classList.toggle("wins", wins);
+  bar.querySelector(".fill").style.width = `${100 * (score ?? 0)}%`;
+  bar.querySelector("output").value = score === null ? "–" : score.toFixed(4);
+  // Of many classes the likeliest come first; a few keep their places, which is calmer.
+  if (bars.length > 8) bar.style.order = -Math.round(1e6 * (score ?? 0));
+}
+
+// Each curve is one class's score as that input alone moves. A large model draws them in turns.
+function drawCurves(values, label, first) {
+  const deadline = performance.now() + CURVE_MILLISECONDS;
+  byId("followed").textContent = model.classes[label];
+  for (let place = first; place < fields.length; place++) {
+    if (performance.now() > deadline) {
+      pendingCurves = setTimeout(drawCurves, 0, values, label, place);
+      return;
+    }
+    const { box, input, slider } = fields[place];
+    if (!slider) continue;
+    const points = Array.from({ length: CURVE_POINTS }, (_, n) => {
+      const share = n / (CURVE_POINTS - 1);
+      const moved = values.map((value, other) => (other === place ? along(input, share) : value));
+      return `${share},${1 - classify(moved).scores[label]}`;
+    }).join(" ");
+    box.querySelector("polyline").setAttribute("points", points);
+    box.querySelector("polygon").setAttribute("points", `0,1 ${points} 1,1`);
+  }
+}
+
+function names(some) {
+  const more = some.length > 3 ? ` and ${some.length - 3} more` : "";
+  return some.slice(0, 3).map(({ input }) => input.name).join(", ") + more;
+}
+
+function slide({ input, entry, slider }) {
+  const decimals = Math.max(0, 2 - Math.floor(Math.log10(input.high - input.low)));
+  const rounded = Number(along(input, Number(slider.value)).toFixed(Math.min(decimals, 100)));
+  entry.value = Math.min(Math.max(rounded, input.low), input.high);
+}
+
+function fillIn(cells) {
+  fields.forEach(({ input, entry }, place) => {
+    if (input.categories) entry.selectedIndex = input.categories.indexOf(cells[place]) + 1;
+    else entry.value = cells[place] ?? "";
+  });
+  update();
+}
+
+const showExample = () => fillIn(model.inputs.map(({ name }) => model.example.row[name]));
+fields.forEach((field) => field.slider?.addEventListener("input", () => slide(field)));
+byId("inputs").addEventListener("input", update);
+byId("example").addEventListener("click", showExample);
+byId("clear").addEventListener("click", () => fillIn([]));
+showExample();

@@ -1,0 +1,24 @@
+"""Keeping an output from replacing what it was made from."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from wilt_exp.errors import UserError
+
+_RECORD_MARKS = ("manifest.json", "config.yaml")
+
+
+def check_output(output: Path, sources: Iterable[Path]) -> None:
+    """Refuse a path that holds one of `sources`, or a file of any record."""
+    if not output.exists():
+        return
+    if output.is_dir():
+        raise UserError(f"{output} is a folder. Give -o the name of a file.")
+    if any(source.exists() and output.samefile(source) for source in sources):
+        raise UserError(f"{output} is an input, and is never overwritten. Give -o another name.")
+    for folder in output.resolve().parents:
+        if all((folder / name).is_file() for name in _RECORD_MARKS):
+            raise UserError(
+                f"{output} is in the record {folder.name}, whose files are never overwritten. "
+                "Give -o another name."
+            )

@@ -1,0 +1,134 @@
+"""Prediction from files to a file, a block at a time."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+
+from wilt_exp.arrays import Ints
+from wilt_exp.console import progress_bar
+from wilt_exp.data.tables.cells import as_text, is_text
+from wilt_exp.data.tables.labels import Labels
+from wilt_exp.data.tables.matching import Matched, open_like
+from wilt_exp.data.tables.options import Options
+from wilt_exp.data.tables.spelling import name_key
+from wilt_exp.data.tables.table import Block, Table
+from wilt_exp.data.tables.threads import map_in_order
+from wilt_exp.data.tables.writing import write_blocks
+from wilt_exp.deploy.predict.columns import (
+    Prediction,
+    added_names,
+    in_pieces,
+    kept_name,
+    predict_block,
+)
+from wilt_exp.deploy.predict.tally import Tally
+from wilt_exp.models.saved import Model
+
+_Key = tuple[str, int]
+"""A column's name, and how many columns before it in its file have that name."""
+
+
+def predict_files(
+    model: Model, inputs: Sequence[Path], output: Path, options: Options, *, rule: bool = False
+) -> Tally:
+    """Write the rows of all inputs, in order, with their predictions."""
+    job = _Job(model, options, rule, typed=output.suffix.lower() == ".parquet")
+    tally = Tally(model)
+    # The blocks already run side by side, so BLAS threads would only get in their way.
+    with threadpool_limits(1, "blas"), progress_bar() as bar:
+        task = bar.add_task("Predicting", total=None)
+
+        def counted() -> Iterator[pa.Table]:
+            for block in job.blocks(inputs, tally):
+                bar.update(task, description=f"Predicted {tally.predicted.sum():,} rows")
+                yield block
+
+        write_blocks(counted(), output)
+    return tally
+
+
+@dataclass(frozen=True)
+class _Job:
+    model: Model
+    options: Options
+    rule: bool
+    typed: bool
+    """Whether the output format knows numbers from text."""
+
+    def blocks(self, paths: Sequence[Path], tally: Tally) -> Iterator[pa.Table]:
+        several = len(paths) > 1
+        added = [*(["file"] if several else []), *added_names(self.model, rule=self.rule)]
+        # With several files, all are checked and their columns united before any is classified.
+        kept: dict[_Key, str] = {}
+        for path in paths if several else ():
+            for key, name in _keyed(self._open(path).table).items():
+                kept.setdefault(key, name)
+        for path in paths:
+            matched = self._open(path)
+            kept = kept or _keyed(matched.table)
+            taken = [*added, *kept.values()]
+            names = [kept_name(n, taken) if n in added else n for n in kept.values()] + added
+            for columns, prediction in self._predictions(matched, tally):
+                if several:
+                    columns = self._united(matched, columns, list(kept), path)
+                yield pa.table([*columns, *prediction.columns], names)
+            tally.remarks += matched.table.remarks
+
+    def _open(self, path: Path) -> Matched:
+        frame, inputs = self.model.frame, self.model.inputs
+        table = open_like(path, self.options, inputs, frame.target, frame.origin)
+        return Matched.by_name(table, inputs)
+
+    def _predictions(
+        self, matched: Matched, tally: Tally
+    ) -> Iterator[tuple[list[pa.Array], Prediction]]:
+        blocks = (piece for b in matched.table.stream() for piece in in_pieces(self.model, b))
+        for block, prediction, y in map_in_order(partial(self._predict, matched), blocks):
+            tally.add(prediction, y)
+            yield self._kept_columns(matched, block, prediction), prediction
+
+    def _predict(self, matched: Matched, block: Block) -> tuple[Block, Prediction, Ints | None]:
+        classes, place = self.model.classes, matched.table.find(self.model.frame.target)
+        labels = None if place is None else Labels.of(matched.table.column(block, place), classes)
+        prediction = predict_block(self.model, matched, block, rule=self.rule)
+        return block, prediction, None if labels is None else labels.codes(classes)
+
+    def _kept_columns(
+        self, matched: Matched, block: Block, prediction: Prediction
+    ) -> list[pa.Array]:
+        """The cells as they came, but numeric inputs as numbers where text would not read back."""
+        columns = list(block.columns)
+        if self.typed or (self.options.decimal or matched.table.decimal) == "comma":
+            for index in self.model.frame.transform.numeric:
+                if is_text(columns[matched.places[index]]):
+                    values = prediction.x[:, index]
+                    columns[matched.places[index]] = pa.array(values, from_pandas=True)
+        return columns
+
+    def _united(
+        self, matched: Matched, columns: list[pa.Array], keys: list[_Key], path: Path
+    ) -> list[pa.Array]:
+        """The columns of all files, each in one type whatever its file gave it."""
+        numeric = {matched.places[index] for index in self.model.frame.transform.numeric}
+        own = {
+            key: column.cast(pa.float64(), safe=False)
+            if self.typed and place in numeric
+            else as_text(column)
+            for place, (key, column) in enumerate(zip(_keyed(matched.table), columns, strict=True))
+        }
+        absent = pa.nulls(len(columns[0]), pa.string())
+        return [*(own.get(key, absent) for key in keys), pa.repeat(str(path), len(absent))]
+
+
+def _keyed(table: Table) -> dict[_Key, str]:
+    seen: Counter[str] = Counter()
+    keyed = {}
+    for name in table.names:
+        keyed[name_key(name), seen[name_key(name)]] = name
+        seen[name_key(name)] += 1
+    return keyed
