@@ -1,0 +1,84 @@
+import sys
+
+import numpy as np
+import pytest
+
+from tests.models.general.jobs import ADAMW, LBFGS, blobs, cross_entropy, fit, make_job
+from wilt_exp.errors import UserError
+from wilt_exp.models.custom import Custom
+
+SOURCE = """
+from torch import nn
+
+class Net(nn.Sequential):
+    def __init__(self, inputs, outputs, hidden=2, slope=0.0):
+        super().__init__(
+            nn.Linear(inputs, hidden), nn.BatchNorm1d(hidden), nn.LeakyReLU(slope),
+            nn.Dropout(0.1), nn.Linear(hidden, outputs),
+        )
+
+def too_wide(inputs, outputs):
+    return nn.Linear(inputs, outputs + 1)
+
+def fixed(inputs, outputs):
+    return nn.Linear(inputs, outputs).requires_grad_(False)
+"""
+
+
+@pytest.fixture(autouse=True)
+def own_module(tmp_path, monkeypatch):
+    (tmp_path / "own_nets.py").write_text(SOURCE)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry])
+    yield
+    sys.modules.pop("own_nets", None)
+
+
+def custom(name="Net", **arguments):
+    inherited = {"hidden": 5, "unrelated": True}
+    target = f"own_nets.{name}"
+    return Custom(family="custom", target=target, arguments=arguments, inherited=inherited)
+
+
+@pytest.mark.parametrize(("classes", "optimizer"), [(2, LBFGS), (3, ADAMW)])
+def test_the_restored_module_has_the_best_validation_loss(classes, optimizer):
+    job = make_job(blobs(classes), custom(slope=0.1), optimizer=optimizer, max_epochs=30)
+    fitted, (x, y) = fit(job), (job.problem.x_val, job.problem.y_val)
+    restored, curve = fitted.classifier.state().restore(trust_code=True), fitted.curves["val/loss"]
+    assert restored.blueprint.arguments == {"hidden": 5, "slope": 0.1}
+    assert restored.size() == {"parameters": 35 + 6 * (1 if classes == 2 else 3)}
+    assert cross_entropy(job, restored.scores(x), y) == pytest.approx(curve.min(), abs=1e-5)
+    assert cross_entropy(job, fitted.last.scores(x), y) == pytest.approx(curve[-1], abs=1e-5)
+    assert curve.min() < 0.8 * curve[0]
+    assert restored.scores(np.empty((0, 4))).shape == (0, classes)
+
+
+def test_restoring_imports_nothing_without_trust():
+    state = fit(make_job(model=custom())).classifier.state()
+    del sys.modules["own_nets"]
+    with pytest.raises(UserError, match="--trust-code"):
+        state.restore()
+    assert "own_nets" not in sys.modules
+
+
+def test_changed_code_is_explained(tmp_path):
+    state = fit(make_job(model=custom())).classifier.state()
+    del sys.modules["own_nets"]
+    (tmp_path / "own_nets.py").write_text(SOURCE.replace("nn.BatchNorm1d(hidden), ", ""))
+    with pytest.raises(UserError, match="Restore the code"):
+        state.restore(trust_code=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "message"),
+    [
+        ("Nett", {}, "Cannot import model._target_=own_nets.Nett"),
+        ("Net", {"slop": 1}, "unexpected keyword argument 'slop'"),
+        ("Net", {"outputs": 3}, "comes from the data"),
+        ("too_wide", {}, r"returned \(3, 4\), not \(3, 3\)"),
+        ("fixed", {}, "nothing to learn"),
+    ],
+)
+def test_an_unusable_module_is_explained(name, arguments, message):
+    with pytest.raises(UserError, match=message):
+        fit(make_job(model=custom(name, **arguments)))
