@@ -13,7 +13,7 @@ from wilt_exp.arrays import Array, Bools, Floats
 from wilt_exp.data.raster.bands import Band, open_raster
 from wilt_exp.errors import UserError
 
-_SPARE_CACHE_BYTES = 16 << 20
+_SPARE_CACHE_BYTES = 4 << 20
 _FLOAT_NODATA_TOLERANCE = 4 * float(np.finfo(np.float32).eps)
 """Relative. Headers round a float's nodata value, so GDAL too compares it loosely."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Tally:
 
 @dataclass(frozen=True, eq=False)
 class Layers:
-    """Results for a run of pixels, which start as nodata."""
+    """Results for a run of pixels."""
 
     codes: Ints
     """(pixels,)"""
@@ -51,14 +51,6 @@ class Layers:
     """(classes, pixels)"""
     confidence: Floats | None
     """(pixels,)"""
-
-    @classmethod
-    def empty(cls, count: int, legend: Legend, *, scores: bool, confidence: bool) -> Self:
-        return cls(
-            np.full(count, legend.nodata, legend.codes.dtype),
-            np.full((len(legend.codes), count), np.nan, np.float32) if scores else None,
-            np.full(count, np.nan, np.float32) if confidence else None,
-        )
 
     def __getitem__(self, part: slice) -> "Layers":
         return Layers(
@@ -69,18 +61,35 @@ class Layers:
 
 
 class PixelClassifier:
-    def __init__(
-        self, model: Model, on_progress: Callable[[int], None] = lambda pixels: None
-    ) -> None:
+    def __init__(self, model: Model, scores: bool = False, confidence: bool = False) -> None:
         self.model = model
         self.legend = Legend.of(model.classes)
-        self._on_progress = on_progress
+        self._scores, self._confidence = scores, confidence
         self._levels = {
             place: _levels(column) for place, column in enumerate(model.inputs) if column.categories
         }
 
+    def empty_layers(self, count: int) -> Layers:
+        """For `count` pixels, all nodata."""
+        codes = self.legend.codes
+        return Layers(
+            np.full(count, self.legend.nodata, codes.dtype),
+            np.full((len(codes), count), np.nan, np.float32) if self._scores else None,
+            np.full(count, np.nan, np.float32) if self._confidence else None,
+        )
+
+    def warm_up(self, dtype: np.dtype[Any]) -> None:
+        """Load whatever the model needs for pixels of this type."""
+        self.model.classify(as_floats(np.zeros((1, len(self.model.inputs)), dtype)))
+
     def fill(
-        self, layers: Layers, stack: Stack, values: Array, hidden: Bools, areas: Floats | None
+        self,
+        layers: Layers,
+        stack: Stack,
+        values: Array,
+        hidden: Bools,
+        areas: Floats | None,
+        on_progress: Callable[[int], None] = lambda pixels: None,
     ) -> Tally:
         """Classify what `stack` has read into `layers`. `areas` is (pixels,) where they vary."""
         tally = Tally.empty(self.model)
@@ -92,7 +101,7 @@ class PixelClassifier:
                 x = self._as_rows(values[part], kept)
                 classes = self._classify(x, layers[part], kept)
                 self._count(tally, x, classes, None if areas is None else areas[part][kept])
-            self._on_progress(len(valid))
+            on_progress(len(valid))
         return tally
 
     def _as_rows(self, values: Array, kept: Bools | slice) -> Floats:

@@ -11,7 +11,7 @@ from wilt_exp.deploy.maps.mapping import MapFiles, write_map
 from wilt_exp.deploy.maps.matching import match_bands
 from wilt_exp.deploy.maps.outcome import Outcome
 from wilt_exp.deploy.maps.quicklook import write_quicklook
-from wilt_exp.errors import UserError
+from wilt_exp.deploy.outputs import check_output
 from wilt_exp.models.saved import Model
 
 _UNFAMILIAR_SHARE = 0.25
@@ -41,15 +41,13 @@ def make_map(
 
 
 def _refuse_overwriting(images: Sequence[Path], files: MapFiles) -> None:
+    parts = list(images)
     for image in images:
         # A VRT or an ENVI image is made of further files.
         with open_raster(str(image)) as dataset:
-            parts = [part for part in (image, *map(Path, dataset.files)) if part.exists()]
-        for path in files:
-            if path.exists() and any(path.samefile(part) for part in parts):
-                raise UserError(f"{path} is an input, and would be overwritten. Choose another -o.")
-    if files.classes.is_dir():
-        raise UserError(f"{files.classes} is a folder. Give -o the name of a file.")
+            parts += map(Path, dataset.files)
+    for path in files:
+        check_output(path, parts)
 
 
 def _area_table(outcome: Outcome) -> Table:

@@ -18,7 +18,7 @@ from wilt_exp.deploy.maps.areas import PixelAreas
 from wilt_exp.deploy.maps.mapping import MapFiles, write_map
 from wilt_exp.deploy.maps.matching import match_bands
 from wilt_exp.deploy.maps.outcome import Outcome
-from wilt_exp.deploy.maps.pixels import Layers, PixelClassifier
+from wilt_exp.deploy.maps.pixels import PixelClassifier
 from wilt_exp.deploy.maps.quicklook import write_quicklook
 from wilt_exp.models.saved import Model
 
@@ -60,7 +60,7 @@ def _from_preview(model: Model, grid: Grid, stack: Stack, values: Array, hidden:
     height, width = preview_shape(grid)
     areas = PixelAreas.of(grid.resized(height, width))
     classifier = PixelClassifier(model)
-    layers = Layers.empty(len(values), classifier.legend, scores=False, confidence=False)
+    layers = classifier.empty_layers(len(values))
     tally = classifier.fill(
         layers, stack, values, hidden, areas.within(Window(0, 0, width, height))
     )
