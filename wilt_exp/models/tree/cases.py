@@ -6,18 +6,21 @@ are left out, since subtraction gives their counts: so 0/1 columns cost almost n
 """
 
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from numba.extending import register_jitable
 
 from wilt_exp.arrays import Array, Floats, Ints
+from wilt_exp.models.tree.kernels import inner, kernel_input
 
 MISSING = 2**31 - 1
 _CASE_BITS = 32
 _CASE_MASK = 2**_CASE_BITS - 1
 _PASSES, _FAILS, _UNKNOWN = 0, 1, 2
-_TILE_VALUES = 1 << 15
+_TILE_ROWS = 128
 
 Mapper = Callable[..., Iterable[Array]]
 
@@ -32,53 +35,71 @@ class Cases(NamedTuple):
 
 
 def sort_cases(x: Floats, y: Ints, weights: Floats, mapper: Mapper) -> tuple[Cases, list[Floats]]:
-    """The root's cases, and each column's distinct values in rising order."""
-    columns = _transposed(x)
-    lowest = np.fmin.reduce(columns, axis=1)
-    starts = np.cumsum([0, *map(np.count_nonzero, map(np.not_equal, columns, lowest))])
-    entries = np.empty(starts[-1], np.int64)
-    lists = np.split(entries, starts[1:-1])
-    levels = list(mapper(_sort_column, columns, lowest, lists))
-    return Cases(y.astype(np.uint32), weights.copy(), entries, starts), levels
+    """The root's cases, and each column's distinct values in rising order. Uses up `weights`."""
+    x, lowest = kernel_input(x), np.fmin.reduce(x, axis=0)
+    starts = np.zeros(x.shape[1] + 1, np.int64)
+    _count_entries(x, lowest, starts[1:])
+    starts = starts.cumsum()
+    entries, values = np.empty(starts[-1], np.int64), np.empty(starts[-1], x.dtype)
+    _list_entries(x, lowest, starts[:-1].copy(), entries, values)
+    lists = [slice(start, end) for start, end in pairwise(starts)]
+    levels = mapper(_sort_list, (entries[at] for at in lists), (values[at] for at in lists), lowest)
+    return Cases(y.astype(np.uint32), weights, entries, starts), list(levels)
 
 
-def _transposed(x: Floats) -> Floats:
-    """Tile by tile, which keeps the reads in the cache."""
-    columns, step = np.empty(x.shape[::-1], x.dtype), max(64, _TILE_VALUES // x.shape[1])
-    for start in range(0, len(x), step):
-        columns[:, start : start + step] = x[start : start + step].T
-    return columns
+@njit(cache=True, nogil=True)
+def _count_entries(x: Floats, lowest: Floats, counts: Ints) -> None:
+    for row in range(len(x)):
+        for column in range(len(lowest)):
+            counts[column] += x[row, column] != lowest[column]
 
 
-def _sort_column(values: Floats, lowest: float, entries: Ints) -> Floats:
-    higher = np.flatnonzero(values > lowest)
-    higher = higher[np.argsort(values[higher])]
-    rising = np.append(lowest, values[higher])
+@njit(cache=True, nogil=True)
+def _list_entries(x: Floats, lowest: Floats, cursors: Ints, entries: Ints, values: Floats) -> None:
+    for start in range(0, len(x), _TILE_ROWS):
+        for column in range(len(lowest)):
+            place = cursors[column]
+            for row in range(start, min(start + _TILE_ROWS, len(x))):
+                if x[row, column] != lowest[column]:
+                    entries[place], values[place] = row, x[row, column]
+                    place += 1
+            cursors[column] = place
+
+
+def _sort_list(entries: Ints, values: Floats, lowest: float) -> Floats:
+    """Turn a column's case numbers into its list; return its distinct values."""
+    missing = np.isnan(values)
+    lacking = np.count_nonzero(missing)
+    known = entries
+    if lacking:
+        # NumPy's vectorised sort gives way to a far slower one if there is a NaN.
+        known, values = entries[~missing], values[~missing]
+        entries[:lacking] = MISSING << _CASE_BITS | entries[missing]
+    order = values.argsort()
+    rising = np.concatenate([[lowest], values[order]])
     is_new = rising[1:] != rising[:-1]
-    lacking = len(entries) - len(higher)
-    entries[:lacking] = MISSING << _CASE_BITS | np.flatnonzero(np.isnan(values))
-    entries[lacking:] = (np.cumsum(is_new) << _CASE_BITS | higher)[::-1]
-    return rising[np.append(True, is_new)]
+    entries[lacking:] = (is_new.cumsum() << _CASE_BITS | known[order])[::-1]
+    return np.concatenate([[lowest], rising[1:][is_new]])
 
 
-@register_jitable
+@inner
 def rank_of(entry: int) -> int:
     return entry >> _CASE_BITS
 
 
-@register_jitable
+@inner
 def case_of(entry: int) -> np.uint64:
     """Unsigned, so that Numba does not test it for a negative index."""
     return np.uint64(entry & _CASE_MASK)
 
 
-@register_jitable
-def varying_entries(cases: Cases, column: int) -> Ints:
-    """A column's list; empty if all the cases agree in it."""
+@inner
+def varying_range(cases: Cases, column: int) -> tuple[int, int]:
+    """Where a column's list lies in `entries`; nowhere if all the cases agree in it."""
     start, end = cases.starts[column], cases.starts[column + 1]
     lists_all = end - start == len(cases.labels)
     constant = lists_all and rank_of(cases.entries[start]) == rank_of(cases.entries[end - 1])
-    return cases.entries[start : start if constant else end]
+    return start, start if constant else end
 
 
 @register_jitable
@@ -104,7 +125,8 @@ def divide(cases: Cases, column: int, low: int, high: int) -> tuple[Cases, Cases
 def _sides(cases: Cases, column: int, low: int, high: int) -> Ints:
     sides = np.empty(len(cases.labels), np.int64)
     sides[:] = _PASSES if low == 0 else _FAILS
-    for entry in varying_entries(cases, column):
+    start, end = varying_range(cases, column)
+    for entry in cases.entries[start:end]:
         rank = rank_of(entry)
         sides[case_of(entry)] = _UNKNOWN if rank == MISSING else int(rank < low or rank > high)
     return sides
@@ -136,15 +158,15 @@ def _deal(cases: Cases, sides: Ints, major: int, share: float, fewer: int) -> tu
     return larger, smaller
 
 
-@register_jitable
+@inner
 def _deal_entries(cases: Cases, numbers: Ints, larger: Cases, smaller: Cases) -> None:
     kept, moved = np.uint64(0), np.uint64(0)
     larger.starts[0], smaller.starts[0] = 0, 0
     for column in range(len(cases.starts) - 1):
-        if cases.starts[column] < cases.starts[column + 1]:
-            for entry in varying_entries(cases, column):
-                stays_as, leaves_as = numbers[case_of(entry), 0], numbers[case_of(entry), 1]
-                larger.entries[kept] = entry & ~_CASE_MASK | stays_as
-                smaller.entries[moved] = entry & ~_CASE_MASK | leaves_as
-                kept, moved = kept + np.uint64(stays_as >= 0), moved + np.uint64(leaves_as >= 0)
+        start, end = varying_range(cases, column)
+        for entry in cases.entries[start:end]:
+            stays_as, leaves_as = numbers[case_of(entry), 0], numbers[case_of(entry), 1]
+            larger.entries[kept] = entry & ~_CASE_MASK | stays_as
+            smaller.entries[moved] = entry & ~_CASE_MASK | leaves_as
+            kept, moved = kept + np.uint64(stays_as >= 0), moved + np.uint64(leaves_as >= 0)
         larger.starts[column + 1], smaller.starts[column + 1] = kept, moved

@@ -7,9 +7,9 @@ branch is a range too, and the two overlap in the missing ones.
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from wilt_exp.arrays import Array, Floats, Ints
+from wilt_exp.models.tree.kernels import inner
 from wilt_exp.models.tree.nodes import Nodes
 
 FRAME = np.dtype(
@@ -32,12 +32,12 @@ class Descent(NamedTuple):
     """A FRAME for each level."""
 
 
-@register_jitable
+@inner
 def enter(frame: np.void, node: int, start: int, end: int) -> None:
     frame["node"], frame["start"], frame["end"], frame["stage"] = node, start, end, 0
 
 
-@register_jitable
+@inner
 def enter_next_branch(nodes: Nodes, descent: Descent, level: int) -> bool:
     """Fill in the frame below `level`. False once both branches are done."""
     frame = descent.path[level]
@@ -57,13 +57,13 @@ def enter_next_branch(nodes: Nodes, descent: Descent, level: int) -> bool:
     return bool(stage < 2)
 
 
-@register_jitable
+@inner
 def add_cases(descent: Descent, frame: np.void, counts: Floats) -> None:
     for place in range(frame["start"], frame["end"]):
         counts[descent.y[descent.rows[place]]] += descent.weights[place]
 
 
-@register_jitable
+@inner
 def _reweigh_missing(frame: np.void, stage: int, weights: Floats) -> None:
     """To the first branch's share, from that to the second's, and back to the whole."""
     if stage == 0:
@@ -79,7 +79,7 @@ def _reweigh_missing(frame: np.void, stage: int, weights: Floats) -> None:
         weights[place] *= factor
 
 
-@register_jitable
+@inner
 def _arrange(nodes: Nodes, node: int, descent: Descent, start: int, end: int) -> tuple[int, int]:
     """Order a range as passing, missing, failing; return where the last two begin."""
     column, high = nodes.column[node], nodes.value[node]
@@ -99,7 +99,7 @@ def _arrange(nodes: Nodes, node: int, descent: Descent, start: int, end: int) ->
     return failing - missing, failing
 
 
-@register_jitable
+@inner
 def _swap(descent: Descent, first: int, second: int) -> None:
     """Swapping always, and moving the cursor or not, leaves no branch to mispredict."""
     rows, weights, one, other = descent.rows, descent.weights, np.uint64(first), np.uint64(second)

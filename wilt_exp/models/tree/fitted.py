@@ -83,15 +83,16 @@ class Tree(Classifier):
 
     def stops(self, x: Floats) -> Ints:
         """Each row's leaf, or the first node that tests a value which the row lacks."""
-        from wilt_exp.models.tree.walking import find_stops, read_only
+        from wilt_exp.models.tree.kernels import kernel_input
+        from wilt_exp.models.tree.walking import find_stops
 
         if x.shape[1] != len(self.categorical):
             raise UserError(
                 f"The model is damaged: its tree takes {len(self.categorical)} columns but is "
                 f"given {x.shape[1]}. Run the experiment's command again to rebuild it."
             )
-        stops = np.zeros(len(x), np.intp)
-        find_stops(self._steps, read_only(x), stops)
+        stops = np.empty(len(x), np.intp)
+        find_stops(self._steps, kernel_input(x), stops)
         return stops
 
     def scores(self, x: Floats) -> Floats:
@@ -134,11 +135,12 @@ class Tree(Classifier):
 
     @cached_property
     def _steps(self) -> Array:
-        """Both kinds of test as `low <= v <= high`, so that a step needs no branch."""
-        steps = np.zeros(len(self.column), _STEP)
-        steps["column"], steps["child"] = np.maximum(self.column, 0), self.child
-        steps["low"] = np.where(self.categorical[steps["column"]], self.value, -np.inf)
-        steps["high"] = self.value
+        """A step needs no branch: any test is `low <= v <= high`, and a leaf leads to itself."""
+        steps, leaf = np.zeros(len(self.column), _STEP), self.is_leaf
+        steps["column"] = np.where(leaf, 0, self.column)
+        steps["child"] = np.where(leaf, np.arange(len(leaf)), self.child)
+        steps["low"] = np.where(self.categorical[steps["column"]] & ~leaf, self.value, -np.inf)
+        steps["high"] = np.where(leaf, np.inf, self.value)
         return steps
 
     def size(self) -> dict[str, int]:

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from numba.extending import register_jitable
 
 from wilt_exp.arrays import Floats, Ints
 from wilt_exp.models.tree.descent import FRAME, Descent, add_cases, enter, enter_next_branch
 from wilt_exp.models.tree.fitted import LEAF, Tree
+from wilt_exp.models.tree.kernels import inner, kernel_input
 from wilt_exp.models.tree.nodes import Nodes, editable
 from wilt_exp.models.tree.splitting import TIE
-from wilt_exp.models.tree.walking import read_only
 
 _KEEP, _MAKE_LEAF = -1, -2
 # The errors by which C4.5 lets a simpler tree be worse, while growing and while pruning.
@@ -57,7 +56,7 @@ def prune_class_share(tree: Tree, x: Floats, y: Ints, share: float) -> Tree:
 def _prune_with_raising(tree: Tree, x: Floats, y: Ints, confidence: float, least: Floats) -> Tree:
     nodes, path = editable(tree), np.zeros(tree.depth + 2, FRAME)
     rows = np.arange(len(y), dtype=np.uint32)
-    descent = Descent(read_only(x), y.astype(np.uint32), rows, tree.class_weights[y], path)
+    descent = Descent(kernel_input(x), y.astype(np.uint32), rows, tree.class_weights[y], path)
     policy = _Policy(confidence, NormalDist().inv_cdf(1 - confidence), least, not np.isnan(x.min()))
     _prune(nodes, descent, policy, np.empty(len(nodes.column)), np.empty(len(tree.class_weights)))
     return nodes.to_tree(tree.class_weights)
@@ -82,7 +81,7 @@ def _sum_upwards(column: Ints, child: Ints, counts: Floats) -> None:
             _sum_branches(counts, node, child[node])
 
 
-@register_jitable
+@inner
 def _sum_branches(counts: Floats, node: int, child: int) -> None:
     for label in range(counts.shape[1]):
         counts[node, label] = counts[child, label] + counts[child + 1, label]
@@ -121,7 +120,7 @@ def _prune(nodes: Nodes, descent: Descent, policy: _Policy, errors: Floats, spar
                 nodes.child[node], frame["stage"] = nodes.child[heir], 0
 
 
-@register_jitable
+@inner
 def _heir_by_share(nodes: Nodes, child: int, policy: _Policy) -> int:
     for leaf in range(child, child + 2):
         if nodes.column[leaf] == LEAF:
@@ -133,7 +132,7 @@ def _heir_by_share(nodes: Nodes, child: int, policy: _Policy) -> int:
     return _KEEP
 
 
-@register_jitable
+@inner
 def _heir_by_error(
     nodes: Nodes, descent: Descent, level: int, policy: _Policy, errors: Floats, spare: Floats
 ) -> int:
@@ -153,7 +152,7 @@ def _heir_by_error(
     return int(larger) if raised <= errors[node] + _PRUNING_SLACK else _KEEP
 
 
-@register_jitable
+@inner
 def _errors_if_raised(
     nodes: Nodes, descent: Descent, top: int, policy: _Policy, errors: Floats, counts: Floats
 ) -> float:
@@ -175,7 +174,7 @@ def _errors_if_raised(
     return total
 
 
-@register_jitable
+@inner
 def _estimated_errors(counts: Floats, policy: _Policy) -> float:
     """A leaf's cases times the upper confidence limit of its error rate.
 

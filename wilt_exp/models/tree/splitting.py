@@ -9,7 +9,8 @@ import numpy as np
 from numba.extending import register_jitable
 
 from wilt_exp.arrays import Bools, Floats, Ints
-from wilt_exp.models.tree.cases import MISSING, Cases, case_of, rank_of, varying_entries
+from wilt_exp.models.tree.cases import MISSING, Cases, case_of, rank_of, varying_range
+from wilt_exp.models.tree.kernels import inner
 
 GAIN_RATIO, ENTROPY, GINI = 0, 1, 2
 CRITERIA = {"gain_ratio": GAIN_RATIO, "entropy": ENTROPY, "gini": GINI}
@@ -55,16 +56,10 @@ def best_test(cases: Cases, counts: Floats, total: float, rules: Rules) -> tuple
     tally = _new_tally(counts)
     gain_sum, candidates = 0.0, 0
     for column in range(columns):
-        gains[column] = _NO_TEST
-        if cases.starts[column] < cases.starts[column + 1]:
-            entries, known = _known_entries(varying_entries(cases, column), cases, counts, tally)
-            if rules.categorical[column]:
-                found = _best_category(entries, cases, tally, known, total, rules)
-            else:
-                found = _best_threshold(entries, cases, tally, known, total, rules)
-            gains[column], merits[column], below[column], above[column] = found
-            if gains[column] != _NO_TEST:
-                gain_sum, candidates = gain_sum + gains[column], candidates + 1
+        found = _best_in_column(cases, column, counts, total, tally, rules)
+        gains[column], merits[column], below[column], above[column] = found
+        if gains[column] != _NO_TEST:
+            gain_sum, candidates = gain_sum + gains[column], candidates + 1
     # A lopsided test has a high ratio however little it gains, so C4.5 demands an average gain.
     enough = gain_sum / max(candidates, 1) - _NEARLY_AVERAGE * total
     enough = max(enough, 0.0) if rules.criterion == GAIN_RATIO else 0.0
@@ -85,23 +80,26 @@ def _new_tally(counts: Floats) -> Tally:
     return Tally(present[:found], np.empty(size), np.empty(size), np.empty(size), np.empty(size))
 
 
-@register_jitable
-def _known_entries(entries: Ints, cases: Cases, counts: Floats, tally: Tally) -> tuple[Ints, float]:
-    """Start a column's tally; return its list without the missing values, and the known weight."""
+@inner
+def _best_in_column(
+    cases: Cases, column: int, counts: Floats, total: float, tally: Tally, rules: Rules
+) -> tuple[float, float, int, int]:
+    start, end = varying_range(cases, column)
+    if start == end:
+        return _NO_TEST, 0.0, 0, 0
     for label in tally.present:
         tally.known[label], tally.side[label], tally.listed[label] = counts[label], 0.0, 0.0
-    first = 0
-    while first < len(entries) and rank_of(entries[first]) == MISSING:
-        case = case_of(entries[first])
+    known = total
+    while start < end and rank_of(cases.entries[start]) == MISSING:
+        case = case_of(cases.entries[start])
         tally.known[cases.labels[case]] -= cases.weights[case]
-        first += 1
-    known = 0.0
-    for label in tally.present:
-        known += tally.known[label]
-    return entries[first:], known
+        known, start = known - cases.weights[case], start + 1
+    if rules.categorical[column]:
+        return _best_category(cases.entries[start:end], cases, tally, known, total, rules)
+    return _best_threshold(cases.entries[start:end], cases, tally, known, total, rules)
 
 
-@register_jitable
+@inner
 def _best_threshold(
     entries: Ints, cases: Cases, tally: Tally, known: float, total: float, rules: Rules
 ) -> tuple[float, float, int, int]:
@@ -142,7 +140,7 @@ def _best_threshold(
     return gain, _merit(gain, best_side, known, total, rules), below, above
 
 
-@register_jitable
+@inner
 def _best_category(
     entries: Ints, cases: Cases, tally: Tally, known: float, total: float, rules: Rules
 ) -> tuple[float, float, int, int]:
@@ -172,7 +170,7 @@ def _best_category(
     return best_gain, best_merit, best_rank, best_rank
 
 
-@register_jitable
+@inner
 def _merit(gain: float, side: float, known: float, total: float, rules: Rules) -> float:
     """What tests are ranked by. In the ratio, missing values count as a third branch."""
     if rules.criterion != GAIN_RATIO:
@@ -181,13 +179,13 @@ def _merit(gain: float, side: float, known: float, total: float, rules: Rules) -
     return gain / (_xlogx(total, rules.xlogx) - branches - _xlogx(total - known, rules.xlogx))
 
 
-@register_jitable
+@inner
 def _impurity(tally: Tally, known: float, rules: Rules) -> float:
     """Of the known cases, undivided: `tally.side` must still be empty."""
     return _branch_impurity(tally, 0.0, known, rules)
 
 
-@register_jitable
+@inner
 def _branch_impurity(tally: Tally, side: float, known: float, rules: Rules) -> float:
     if rules.criterion == GINI:
         return _branch_gini(tally, side, known)
@@ -195,7 +193,7 @@ def _branch_impurity(tally: Tally, side: float, known: float, rules: Rules) -> f
     return sizes - _update_terms(tally, rules.xlogx)
 
 
-@register_jitable
+@inner
 def _branch_gini(tally: Tally, side: float, known: float) -> float:
     inside, outside = 0.0, 0.0
     for label in tally.present:
@@ -204,7 +202,7 @@ def _branch_gini(tally: Tally, side: float, known: float) -> float:
     return known - inside / max(side, TIE) - outside / max(known - side, TIE)
 
 
-@register_jitable
+@inner
 def _update_terms(tally: Tally, table: Floats) -> float:
     terms = 0.0
     for label in tally.present:
@@ -212,7 +210,7 @@ def _update_terms(tally: Tally, table: Floats) -> float:
     return terms
 
 
-@register_jitable
+@inner
 def _update_term(tally: Tally, label: int, table: Floats) -> float:
     inside = tally.side[label]
     term = _xlogx(inside, table) + _xlogx(tally.known[label] - inside, table)
@@ -220,7 +218,7 @@ def _update_term(tally: Tally, label: int, table: Floats) -> float:
     return term
 
 
-@register_jitable
+@inner
 def _xlogx(weight: float, table: Floats) -> float:
     whole = int(weight)
     if whole == weight and 0 <= whole < len(table):

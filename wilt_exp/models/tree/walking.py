@@ -2,46 +2,54 @@
 
 import numpy as np
 from numba import njit
-from numba.extending import register_jitable
 
 from wilt_exp.arrays import Array, Floats, Ints
+from wilt_exp.models.tree.kernels import inner
 
 _BLOCK_ROWS = 256
-
-
-def read_only(x: Floats) -> Floats:
-    """Numba compiles apart for writable and read-only arrays; this spares it one of the two."""
-    view = x.view()
-    view.flags.writeable = False
-    return view
+_STEPS_BETWEEN_CHECKS = 3
 
 
 @njit(cache=True, nogil=True)
 def find_stops(steps: Array, x: Floats, stops: Ints) -> None:
-    """Move `stops` on from the root, to a leaf or to the test of a missing value.
+    """Each row's leaf, or the first node that tests a value which it lacks.
 
     A block of rows goes down one level at a time, without branches: the processor overlaps the
     rows' steps and has no turn to mispredict. Unsigned indices skip the test for negative ones.
     """
-    if steps[0]["child"] == 0:
-        return
-    moving = np.empty(_BLOCK_ROWS, np.uint64)
+    rows, nodes = np.empty(_BLOCK_ROWS, np.uint32), np.empty(_BLOCK_ROWS, np.uint32)
     for start in range(0, len(x), _BLOCK_ROWS):
-        count = min(_BLOCK_ROWS, len(x) - start)
-        for place in range(count):
-            moving[place] = start + place
-        while count:
-            kept = np.uint64(0)
-            for place in range(count):
-                row = moving[place]
-                step = steps[np.uint64(stops[row])]
-                value = x[row, step["column"]]
-                if not np.isnan(value):
-                    node = step["child"] + _fails(step, value)
-                    stops[row] = node
-                    moving[kept] = row
-                    kept += np.uint64(steps[node]["child"] != 0)
-            count = np.int64(kept)
+        block = x[start : start + _BLOCK_ROWS]
+        # Reading the block in order also fetches it, far sooner than the scattered tests would.
+        gaps = False
+        for place in range(block.size):
+            gaps |= np.isnan(block.flat[place])
+        for row in range(len(block)):
+            rows[row], nodes[row] = row, 0
+        if gaps:
+            _walk_block(steps, block, rows, nodes, stops[start:], True)
+        else:
+            _walk_block(steps, block, rows, nodes, stops[start:], False)
+
+
+@inner
+def _walk_block(steps: Array, x: Floats, rows: Ints, nodes: Ints, stops: Ints, gaps: bool) -> None:
+    """Inlined once for each value of `gaps`, so complete rows pay nothing for missing values."""
+    moving = len(x)
+    while moving:
+        for _ in range(_STEPS_BETWEEN_CHECKS):
+            for place in range(moving):
+                step = steps[nodes[place]]
+                value = x[rows[place], step["column"]]
+                if not (gaps and np.isnan(value)):
+                    nodes[place] = step["child"] + _fails(step, value)
+        kept = 0
+        for place in range(moving):
+            row, node = rows[place], nodes[place]
+            stops[row], rows[np.uint64(kept)], nodes[np.uint64(kept)] = node, row, node
+            stuck = gaps and np.isnan(x[row, steps[node]["column"]])
+            kept += (steps[node]["child"] != node) & (not stuck)
+        moving = kept
 
 
 @njit(cache=True, nogil=True)
@@ -75,7 +83,7 @@ def count_arrivals(
             counts[nodes[place], y[row]] += shares[place]
 
 
-@register_jitable
+@inner
 def _spread(steps: Array, pass_share: Floats, row: Floats, nodes: Ints, shares: Floats) -> int:
     """Fill in the leaves that a row reaches and its share in each; return their number."""
     nodes[0], shares[0] = 0, 1.0
@@ -83,7 +91,7 @@ def _spread(steps: Array, pass_share: Floats, row: Floats, nodes: Ints, shares: 
     while place < count:
         node = nodes[place]
         step = steps[node]
-        if step["child"] == 0:
+        if step["child"] == node:
             place += 1
         elif np.isnan(row[step["column"]]):
             nodes[count], shares[count] = step["child"] + 1, shares[place] * (1 - pass_share[node])
@@ -94,6 +102,6 @@ def _spread(steps: Array, pass_share: Floats, row: Floats, nodes: Ints, shares: 
     return count
 
 
-@register_jitable
+@inner
 def _fails(step: np.void, value: float) -> np.uint32:
     return np.uint32((value < step["low"]) | (value > step["high"]))
