@@ -1,0 +1,131 @@
+"""`model=shallow`: one tanh layer."""
+
+import importlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from wilt_exp.errors import UserError
+from wilt_exp.models.family import Family, Fit, Job, Monitor
+from wilt_exp.models.shallow.start import Shape, starting_weights
+
+Size = Annotated[int, Field(ge=1, le=4096)]
+
+_DEFAULT_EPOCHS = 200
+_BATCH_WORK = 1e11
+"""Parameters times rows times epochs: a second or two of the fused kernel."""
+_BATCH_FITS = 6000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shallow(Family):
+    hidden: Size | Literal["auto"]
+    min_hidden: Size
+    max_hidden: Size
+    starts: Annotated[int, Field(ge=1, le=1000)]
+    ensemble: bool
+
+    has_epochs: ClassVar[bool] = True
+    search_space: ClassVar[Mapping[str, str]] = {
+        "model.hidden": "range(1,17)",
+        "optimizer.l2": "tag(log,interval(1e-6,1e-1))",
+    }
+
+    def __post_init__(self) -> None:
+        if self.min_hidden > self.max_hidden:
+            raise UserError(
+                f"model.min_hidden must not exceed model.max_hidden ({self.max_hidden}); "
+                f"got {self.min_hidden}."
+            )
+
+    @property
+    def needs_validation(self) -> str | None:
+        return "model.hidden=auto" if self.hidden == "auto" and not self.ensemble else None
+
+    @property
+    def averages(self) -> bool:
+        return self.ensemble
+
+    def candidates(self, seed: int) -> Sequence[Mapping[str, Any]]:
+        if self.hidden != "auto" and not self.ensemble:
+            return [{}]
+        grown = range(self.min_hidden, self.max_hidden + 1)
+        return [
+            {"model.hidden": hidden, "seed": seed * self.starts + start}
+            for hidden in (grown if self.hidden == "auto" else [self.hidden])
+            for start in range(self.starts)
+        ]
+
+    def check(self, job: Job) -> None:
+        if job.optimizer is None or (job.loss.kind is None and job.loss.target is None):
+            raise UserError("model=shallow needs a loss and an optimizer. Choose both.")
+
+    def batch_share(self, job: Job) -> float:
+        work = _shape(job).parameters * len(job.problem.y_train) * _epochs(job) / _BATCH_WORK
+        # Even the slowest fused fits come a few at a time, so that every core has one.
+        fused = min(max(work, _epochs(job) / _DEFAULT_EPOCHS / _BATCH_FITS), 1 / job.trainer.cores)
+        return fused if _is_fused(job) else max(30 * work, 0.1)
+
+    @classmethod
+    def warm_up(cls, job: Job) -> None:
+        if not _is_fused(job):
+            importlib.import_module("wilt_exp.models.general.fit")
+            return
+        from wilt_exp.compiling import announcing_compilation
+        from wilt_exp.models.shallow.population import Population
+
+        with announcing_compilation("the fused kernel"):
+            population = Population([job], [_shape(job)], [1])
+            population.advance(population.workspace(), rounds=np.zeros(1, np.int64))
+        importlib.import_module("wilt_exp.models.shallow.module")
+
+    @classmethod
+    def fit(cls, jobs: Sequence[Job], monitor: Monitor) -> list[Fit]:
+        fused = iter(_fit_fused([job for job in jobs if _is_fused(job)], monitor))
+        return [next(fused) if _is_fused(job) else _fit_general(job, monitor) for job in jobs]
+
+
+def _is_fused(job: Job) -> bool:
+    optimizer = job.optimizer
+    return (
+        optimizer is not None
+        and optimizer.kind == "lbfgs"
+        and optimizer.fused
+        and job.loss.target is None
+        and job.trainer.accelerator != "gpu"
+    )
+
+
+def _shape(job: Job) -> Shape:
+    assert isinstance(job.model, Shallow)
+    assert job.model.hidden != "auto"
+    classes = len(job.problem.classes)
+    return Shape(len(job.problem.columns), job.model.hidden, 1 if classes == 2 else classes)
+
+
+def _epochs(job: Job) -> int:
+    return job.trainer.max_epochs or _DEFAULT_EPOCHS
+
+
+def _fit_fused(jobs: Sequence[Job], monitor: Monitor) -> list[Fit]:
+    if not jobs:
+        return []
+    from wilt_exp.models.shallow.module import PopulationModule
+    from wilt_exp.models.shallow.population import Population
+
+    population = Population(jobs, list(map(_shape, jobs)), list(map(_epochs, jobs)))
+    PopulationModule(population, monitor).run(jobs[0].trainer.cores)
+    return population.fits()
+
+
+def _fit_general(job: Job, monitor: Monitor) -> Fit:
+    from wilt_exp.models.general.fit import fit_network
+
+    shape = _shape(job)
+    return fit_network(job, shape.network(starting_weights(shape, job.seed)), _epochs(job), monitor)
+
+
+FAMILY = Shallow
