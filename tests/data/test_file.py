@@ -47,6 +47,7 @@ def test_columns_are_taken_by_content_and_the_remarks_say_how(load):
         "Missing values: soil (10).",
         "Left out as constant: year.",
         "Left out as empty: gap.",
+        "In soil, taken as other spellings: S2.",
     )
 
 
@@ -60,15 +61,18 @@ def test_columns_are_taken_by_content_and_the_remarks_say_how(load):
         ("name", [f"P-{n}" for n in range(ROWS)]),
         ("plot", RANDOM.permutation(9999)[:ROWS]),
         ("OBJECTID", RANDOM.permutation(9999)[:ROWS]),
+        ("flown", ["2021-03-04", "2021-11-25 10:00"] * 30),
+        ("flown", ["4/3/2021", "25 Nov 2021", "Nov 25, 2021"] * 20),
+        ("survey_date", [44259, 44525] * 30),
         ("stand_id", [4, 9, 11] * 20),
         ("StandID", ["4", "9", "9a"] * 20),
     ],
 )
-def test_an_identifier_is_carried_and_not_learned_from(load, name, values):
+def test_an_identifier_or_a_date_is_carried_and_not_learned_from(load, name, values):
     data = load(PLOTS.assign(**{name: values}))
     assert data.inputs == (Input("height"),)
     assert data.ids[name].tolist() == [str(value) for value in values]
-    assert f"Taken as ids, not inputs: {name}" in " ".join(data.remarks)
+    assert f"not learned from: {name}" in " ".join(data.remarks)
 
 
 @pytest.mark.parametrize("name", ["elevation", "humid", "grid", "acid_index"])

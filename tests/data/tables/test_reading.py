@@ -57,6 +57,8 @@ FORMS = {
     "units": f"{HEADER}\n,m,DN,\n{BODY}",
     "sep line": f"sep=;\n{SEMICOLONS}",
     "comments": f"# by hand\n{CLEAN}# the end\n",
+    "NumPy's header": "# " + CLEAN.replace(",", " "),
+    "R's quotes": re.sub(r"(?<![\w.-])[^\W\d]\w*", r'"\g<0>"', CLEAN).replace(",", " "),
     "blank rows": CLEAN.replace("\nw", "\n\n  \n,,,\nw") + "\n\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "trailing separator on rows": f"{HEADER}\n" + BODY.replace("\n", ",\n"),
@@ -119,6 +121,7 @@ def test_keys_settle_what_cannot_be_seen(load):
     assert load("a,b\nx,y\n1,n\n2,w\n", target="2", header=2).target == "y"
     assert load("class;h\nn;1,234\nw;2,500\n", decimal="comma").x.tolist() == [[1.234], [2.5]]
     assert load("class;h\nn;1,234\nw;2,500\n", decimal="point").x.tolist() == [[1234], [2500]]
+    assert load("A long preamble\n" * 400 + CLEAN, header=401).x.tolist() == X
     polish = "class,h\ndąb,1\nświerk,2\n".encode("cp1250")
     assert load(polish, encoding="cp1250").classes == ("dąb", "świerk")
     coded = load("class,h\nNA,-9999.0\nw,2\nw,n.d.\nw,3\n", missing=("-9999", "n.d."))
@@ -151,6 +154,12 @@ def test_the_sheet_is_the_one_with_the_target_or_must_be_named(load, tmp_path):
     assert load(name="south.xlsx", sheet="South").classes == ("2", "5")
     with pytest.raises(UserError, match="Did you mean north"):
         load(name="south.xlsx", sheet="nort")
+
+
+def test_a_sheet_may_mix_true_numbers_with_decimal_commas_in_text(load, tmp_path):
+    cells = {"class": ["n", "w", "n"], "a": [1.234, "2,5", 3], "b": ["1.234", 900, "2.500"]}
+    pd.DataFrame(cells).to_excel(tmp_path / "t.xlsx", index=False)
+    assert load(name="t.xlsx").x.tolist() == [[1.234, 1234], [2.5, 900], [3, 2500]]
 
 
 ARFF = r"""% plots

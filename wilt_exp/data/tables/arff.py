@@ -61,8 +61,8 @@ class _Parser:
     declared: dict[int, tuple[str, ...] | None]
 
     def parse(self, chunk: Chunk) -> Block:
-        simple = not any(character in chunk.text for character in "'\"%{")
-        block = parse_regular(chunk, ",", len(self.names)) if simple else None
+        like_csv = not any(mark in chunk.text for mark in ('"', "%", "{", "\\", " '", "\t"))
+        block = parse_regular(chunk, ",", len(self.names), quote="'") if like_csv else None
         if block is None:
             lines = dict(_token_lines(chunk))
             cells = [self._cells(number, tokens) for number, tokens in lines.items()]

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from wilt_exp.data.tables.cells import joined_bytes, plain
-from wilt_exp.data.tables.header import SAMPLE_ROWS, Row, find_layout, usual_width
+from wilt_exp.data.tables.header import Row, find_layout, sample, usual_width
 from wilt_exp.data.tables.numbers import is_number
 from wilt_exp.data.tables.options import SEPARATORS, Options
 from wilt_exp.data.tables.spelling import counted, quoted
@@ -22,8 +22,8 @@ from wilt_exp.data.tables.text import Chunk, read_chunks
 from wilt_exp.data.tables.threads import map_in_order
 from wilt_exp.errors import UserError
 
-_SEPARATOR_ROWS = 50
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_GAPS = ("  ", "\t", "\n ", " \n")
 _END = "\x1e"
 
 # A cell may hold a polygon as WKT, which can be far longer than the module's default of 128 kB.
@@ -34,15 +34,14 @@ def open_delimited(path: Path, options: Options) -> Table:
     title, chunks = str(path), read_chunks(path, options)
     first = next(chunks, Chunk(1, "", 0))
     announced = _SEPARATOR_LINE.match(first.text)
-    first = first.after(1) if announced else first
+    first = first.after(options.header_row - 1 if options.header_row else 1 if announced else 0)
     if options.separator:
         separator = SEPARATORS[options.separator]
     elif announced:
         separator = announced[1]
     else:
         separator = max(SEPARATORS.values(), key=lambda candidate: _fit(first, candidate))
-    sample = list(islice(_rows(first, separator, title), SAMPLE_ROWS))
-    layout = find_layout(sample, options, title)
+    layout = find_layout(_rows(first, separator, title), options, title)
     parser = _Parser(title, separator, len(layout.names), options)
     return Table(
         title=title,
@@ -55,11 +54,12 @@ def open_delimited(path: Path, options: Options) -> Table:
     )
 
 
-def parse_regular(chunk: Chunk, separator: str, width: int) -> Block | None:
+def parse_regular(chunk: Chunk, separator: str, width: int, quote: str = '"') -> Block | None:
     """Arrow's fast parser, for a chunk in which each line is a row of the same length."""
     data = chunk.text.encode()
     # The first line shows whether rows end in spare separators.
-    first = next(csv.reader([chunk.text[: chunk.text.find("\n")]], delimiter=separator))
+    line = chunk.text[: chunk.text.find("\n")]
+    first = next(csv.reader([line], delimiter=separator, quotechar=quote))
     names = [str(place) for place in range(max(width, len(first)))]
     try:
         table = pyarrow.csv.read_csv(
@@ -67,7 +67,9 @@ def parse_regular(chunk: Chunk, separator: str, width: int) -> Block | None:
             pyarrow.csv.ReadOptions(
                 column_names=names, use_threads=False, block_size=len(data) + 1
             ),
-            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, quote_char=quote, ignore_empty_lines=False
+            ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), check_utf8=False
             ),
@@ -79,7 +81,7 @@ def parse_regular(chunk: Chunk, separator: str, width: int) -> Block | None:
         return None
     block = Block(columns[:width], chunk.first_line + np.arange(len(table)))
     padded = not chunk.text.isascii() or any(c in chunk.text for c in {" ", "\t"} - {separator})
-    return (block.trimmed() if padded or '"' in chunk.text else block).without_blank_rows()
+    return (block.trimmed() if padded or quote in chunk.text else block).without_blank_rows()
 
 
 @dataclass(frozen=True)
@@ -99,17 +101,13 @@ class _Parser:
         text = chunk.text
         if "#" in text and (text.startswith("#") or "\n#" in text):
             return None
+        aligned = self.separator == " " and any(gap in f"\n{text}" for gap in _GAPS)
         if '"' in text:
-            unclosed = text.count('"') % 2
-            return (
-                None
-                if unclosed or self.separator == " " or f'{self.separator} "' in text
-                else chunk
-            )
-        if self.separator == " " and any(gap in text for gap in ("  ", "\t", "\n ", " \n")):
-            lines = (" ".join(line.split()) for line in text.split("\n"))
-            return chunk._replace(text="\n".join(lines))
-        return None if self.separator == " " and text.startswith(" ") else chunk
+            padded = aligned or f'{self.separator} "' in text
+            return None if padded or text.count('"') % 2 else chunk
+        if aligned:
+            return chunk._replace(text="\n".join(" ".join(x.split()) for x in text.split("\n")))
+        return chunk
 
     def _row_by_row(self, chunk: Chunk) -> Block:
         rows = [row for row in _rows(chunk, self.separator, self.title) if self._is_data(row)]
@@ -149,10 +147,9 @@ def _rows(chunk: Chunk, separator: str, title: str) -> Iterator[Row]:
 
 def _fit(chunk: Chunk, separator: str) -> tuple[int, int]:
     """How many of the first rows the separator splits alike, and how many numbers it sets free."""
-    lines = (line.strip(" \n") for line in io.StringIO(chunk.text[: 1 << 20]) if line.strip())
-    rows = list(
-        islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), _SEPARATOR_ROWS)
-    )
+    lines = (line.strip(" \n") for line in io.StringIO(chunk.text[: 1 << 19]) if line.strip())
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows = [row.cells for row in sample(Row(0, cells, 0) for cells in reader)]
     width = usual_width(rows) if rows else 0
     if width < 2:
         return 0, int(separator == ",")

@@ -1,7 +1,7 @@
 """Finding the header among the first rows of a text file or a sheet."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from wilt_exp.data.tables.spelling import counted, name_key
 from wilt_exp.data.tables.table import check_width
 from wilt_exp.errors import UserError
 
-SAMPLE_ROWS = 200
-UNNAMED = "column_{}"
+_SAMPLE_ROWS = 300
+_SAMPLE_CELLS = 60_000
 
 
 class Row(NamedTuple):
@@ -32,16 +32,32 @@ class Layout:
     remarks: list[str]
 
 
-def find_layout(sample: Sequence[Row], options: Options, title: str) -> Layout:
-    rows = [row for row in sample if any(row.cells)]
+def sample(rows: Iterable[Row]) -> list[Row]:
+    """The first rows that are not blank; fewer of them if they are long."""
+    taken, cells = [], 0
+    for row in rows:
+        if any(row.cells):
+            taken.append(row)
+            cells += len(row.cells)
+            if len(taken) == _SAMPLE_ROWS or cells > _SAMPLE_CELLS:
+                break
+    return taken
+
+
+def find_layout(every_row: Iterable[Row], options: Options, title: str) -> Layout:
+    number = options.header_row
+    rows = sample(row for row in every_row if number is None or row.number >= number)
+    if number is not None and (not rows or rows[0].number != number):
+        setting = options.setting("header", str(number))
+        raise UserError(f"{title} has no names in row {number}. Check {setting}.")
     if not rows:
         raise UserError(f"{title} is empty. Check that it was saved in full.")
     width = usual_width([row.cells for row in rows])
     check_width(width, title)
     shape = _Shape(rows, width, options)
-    header = shape.header(title)
+    header = rows[0] if number else shape.header()
     if header is None:
-        first = shape.full_rows[0]
+        first = shape.first_row()
         body, skipped = rows[rows.index(first) :], first.number - 1
         names = [str(place + 1) for place in range(max(_reach(row.cells) for row in body))]
     else:
@@ -77,22 +93,23 @@ class _Shape:
         ]
         self.width = width
 
-    def header(self, title: str) -> Row | None:
-        wanted = self.options.header
-        if wanted is False:
+    def header(self) -> Row | None:
+        if self.options.header is False:
             return None
-        if wanted is not None and wanted is not True:
-            return self._numbered(wanted, title)
-        data = next((row for row in self.full_rows if self._is_data(row)), None)
+        data = next(filter(self._is_data, self.full_rows), None)
         named = max(self.full_rows, key=self._expected_names)
-        if self._expected_names(named) and (data is None or named.number <= data.number):
-            return max(
-                (row for row in self.full_rows if row.number <= (data or named).number),
-                key=lambda row: (self._expected_names(row), _variety(row)),
-            )
-        if self._expected_names(named) and not self._is_data(named):
-            return named
-        return self._unexpected_header(data)
+        if not self._expected_names(named):
+            return self._unexpected_header(data)
+        if data is not None and named.number > data.number:
+            # Either export details hold a number, or a label is spelled like the target.
+            return self._unexpected_header(data) if self._is_data(named) else named
+        above = (row for row in self.full_rows if row.number <= (data or named).number)
+        return max(above, key=lambda row: (self._expected_names(row), _variety(row)))
+
+    def first_row(self) -> Row:
+        """Where a table without a header starts."""
+        spanning = [row for row in self.rows if len(row.cells) >= self.width]
+        return next((r for r in spanning if r in self.full_rows or self._is_data(r)), spanning[0])
 
     def holds_units(self, row: Row) -> bool:
         """Words in two or more numeric columns and a number in none: more than a stray word."""
@@ -101,20 +118,17 @@ class _Shape:
 
     def _unexpected_header(self, data: Row | None) -> Row | None:
         if data is None:
-            first = next((r for r in self.full_rows if len(r.cells) >= self.width), self.rows[0])
+            first = self.first_row()
             return first if self.options.header or not self._recurs(first) else None
-        above = [row for row in self.full_rows if row.number < data.number]
+        above = [
+            row
+            for row in self.full_rows
+            if row.number < data.number and abs(len(row.cells) - self.width) <= 1
+        ]
         worded = [row for row in above if self._numbers_and_words(row)[1]]
         if worded:
             return max(worded, key=_variety)
         return data if self.options.header or _counts_columns(data.cells) else None
-
-    def _numbered(self, number: int, title: str) -> Row:
-        for row in self.rows:
-            if row.number == number:
-                return row
-        setting = self.options.setting("header", str(number))
-        raise UserError(f"{title} has no names in row {number}. Check {setting}.")
 
     def _expected_names(self, row: Row) -> int:
         found = self.expected.intersection(map(name_key, row.cells)) if self.expected else set()
@@ -154,12 +168,16 @@ def _counts_columns(cells: list[str]) -> bool:
 
 
 def _names(cells: list[str], body: Sequence[Row]) -> list[str]:
+    # NumPy's savetxt writes the header as a comment.
+    cells = [cells[0].removeprefix("# "), *cells[1:]]
+    if cells[0] == "#" and body and len(cells) == len(body[0].cells) + 1:
+        cells = cells[1:]
     if body and all(len(row.cells) == _reach(row.cells) == len(cells) + 1 for row in body):
         firsts = [row.cells[0] for row in body]
         if len(body) > 2 and len(set(firsts)) == len(firsts):
             cells = ["", *cells]  # R's write.table gives its row names no header cell.
     reach = max(_reach(row[: len(cells)]) for row in (cells, *(row.cells for row in body)))
-    return [cell or UNNAMED.format(place + 1) for place, cell in enumerate(cells[:reach])]
+    return [cell or f"column_{place + 1}" for place, cell in enumerate(cells[:reach])]
 
 
 def _reach(cells: Sequence[str]) -> int:

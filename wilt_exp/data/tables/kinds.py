@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from wilt_exp.arrays import Bools, Floats
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.tables.cells import is_compound
-from wilt_exp.data.tables.labels import Labels, as_input
+from wilt_exp.data.tables.labels import as_input, learn_labels
 from wilt_exp.data.tables.numbers import check_finite, not_a_number, numbers_and_words
 from wilt_exp.data.tables.options import MAX_CATEGORIES
 from wilt_exp.data.tables.spelling import quoted
@@ -26,6 +26,12 @@ _ID_NAME_IF_UNIQUE = re.compile(
     r"|segment|sample|record|case|obs)$|(^|[\W_])(no|nr|num|number|code|key)\.?$"
 )
 _WITH_UNIT = r"^[$€£]?[+-]?[0-9]+([.,][0-9]+)?\s*(%|°C?|[$€£]|[ckm]?m[²³23]?|ha|k?g|ft|in)?$"
+_DATE = (
+    r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
+    r"|\d\d?[-. ]+\pL{3,9}[-., ]+\d{2,4}|\pL{3,9}\.? \d\d?,? \d{4})([T ]\d.*)?$"
+)
+_DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|datum|timestamp)($|[\W_])")
+_FIRST_SERIAL_DATE = 20_000
 _FEW = 10
 """Fewer distinct values than this tell nothing about their column."""
 
@@ -39,9 +45,13 @@ class Taken:
 @dataclass(frozen=True)
 class LeftOut:
     reason: str
+    carried: bool = False
+    """Whether the column still goes to the outputs."""
 
 
-IDENTIFIER = LeftOut("identifiers")
+_IDENTIFIER = LeftOut("identifiers", carried=True)
+# An acquisition date tells the scenes of one table apart, and is of no use on the next one.
+_DATES = LeftOut("dates", carried=True)
 
 
 def take(column: Column, *, chosen: bool, categorical: bool) -> Taken | LeftOut:
@@ -51,7 +61,7 @@ def take(column: Column, *, chosen: bool, categorical: bool) -> Taken | LeftOut:
             raise column.fault(0, "lists and bytes cannot be inputs. Leave the column out.")
         return LeftOut("neither numbers nor text")
     if not chosen and _ID_NAME.search(column.name):
-        return IDENTIFIER
+        return _IDENTIFIER
     if categorical or column.table.declared.get(column.place):
         taken: Taken | LeftOut = _categories(column, chosen=True)
     elif pa.types.is_boolean(column.values.type):
@@ -63,6 +73,8 @@ def take(column: Column, *, chosen: bool, categorical: bool) -> Taken | LeftOut:
 
 def _numbers_or_categories(column: Column, *, chosen: bool) -> Taken | LeftOut:
     values, words = numbers_and_words(column)
+    if not chosen and _holds_dates(column, values, words):
+        return _DATES
     if words.any():
         if _has_stray_words(column, values, words):
             advice = " If the column holds codes, name it in data.categorical or data.ids."
@@ -70,8 +82,15 @@ def _numbers_or_categories(column: Column, *, chosen: bool) -> Taken | LeftOut:
         return _categories(column, chosen=chosen)
     check_finite(column, values)
     if not chosen and _numbers_rows(column, values):
-        return IDENTIFIER
+        return _IDENTIFIER
     return Taken(Input(column.name), values)
+
+
+def _holds_dates(column: Column, values: Floats, words: Bools) -> bool:
+    if words.sum() > np.sum(~np.isnan(values)):
+        first = column.text.filter(words)[:100]
+        return pc.match_substring_regex(first, _DATE).true_count > 0.9 * len(first)
+    return bool(_DATE_NAME.search(column.name) and np.fmin.reduce(values) > _FIRST_SERIAL_DATE)
 
 
 def _has_stray_words(column: Column, values: Floats, words: Bools) -> bool:
@@ -105,14 +124,13 @@ def _numbers_rows(column: Column, values: Floats) -> bool:
 def _categories(column: Column, *, chosen: bool) -> Taken | LeftOut:
     count, rows = pc.count_distinct(column.text).as_py(), len(column.rows)
     if not chosen and count >= _FEW and count > (0.5 if count > 5 * _FEW else 0.9) * rows:
-        return IDENTIFIER
+        return _IDENTIFIER
     if count > MAX_CATEGORIES + _FEW:
         raise _too_many(column, count)
-    labels = Labels.of(column)
-    categories = labels.distinct()
+    categories, codes = learn_labels(column)
     if len(categories) > MAX_CATEGORIES:
         raise _too_many(column, len(categories))
-    return Taken(Input(column.name, categories), as_input(labels.codes(categories)))
+    return Taken(Input(column.name, categories), as_input(codes))
 
 
 def _too_many(column: Column, count: int) -> UserError:

@@ -10,7 +10,7 @@ import numpy as np
 
 from wilt_exp.arrays import Array, Floats, Ints
 from wilt_exp.data.dataset import TEST, TRAIN, Dataset, Input
-from wilt_exp.data.tables.kinds import IDENTIFIER, LeftOut, take
+from wilt_exp.data.tables.kinds import LeftOut, take
 from wilt_exp.data.tables.labels import MISSING, UNKNOWN, Labels
 from wilt_exp.data.tables.matching import Matched, open_like, origin_of
 from wilt_exp.data.tables.numbers import numbers
@@ -69,7 +69,8 @@ def read_dataset(path: Path, test_path: Path | None, typed: Roles, options: Opti
         parts.append(_Part.of(block, target, classes))
         x = np.concatenate([x, _narrowed(_test_values(matched, parts[1].block))])
     ids = {name: _carried(parts, name, "data.ids") for name in roles.carried}
-    ids |= {name: _carried(parts, name, None) for name in left_out.get(IDENTIFIER, ())}
+    guessed = [name for kind, names in left_out.items() if kind.carried for name in names]
+    ids |= {name: _carried(parts, name, None) for name in guessed}
     sizes = [len(part.y) for part in parts]
     groups = None if roles.group is None else _groups(parts, roles.group)
     return Dataset(
@@ -196,6 +197,6 @@ def _describe(
 
 
 def _left_out(kind: LeftOut, names: Sequence[str]) -> str:
-    if kind == IDENTIFIER:
-        return f"Taken as ids, not inputs: {listing(names)} (data.features overrules this)."
+    if kind.carried:
+        return f"Carried as {kind.reason}, not learned from: {listing(names)} (see data.features)."
     return f"Left out as {kind.reason}: {listing(names)}."

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from wilt_exp.arrays import Floats, Ints
 from wilt_exp.data.tables.numbers import MISSING_LABELS
-from wilt_exp.data.tables.spelling import label_key, natural_key
+from wilt_exp.data.tables.spelling import label_key, listing, natural_key, printable
 from wilt_exp.data.tables.table import Column
 
 MISSING, UNKNOWN = -1, -2
@@ -21,7 +21,6 @@ class Labels:
 
     spellings: list[str | None]
     indices: Ints
-    declared: tuple[str, ...] | None
 
     @classmethod
     def of(cls, column: Column, known: Sequence[str] = ()) -> "Labels":
@@ -30,12 +29,10 @@ class Labels:
         words = {*MISSING_LABELS} - {*known, *(declared or ())} if missing is None else {*missing}
         encoded = pc.dictionary_encode(column.text)
         spellings = [None if not s or s in words else s for s in encoded.dictionary.to_pylist()]
-        return cls(spellings, encoded.indices.to_numpy(), declared)
+        return cls(spellings, encoded.indices.to_numpy())
 
     def distinct(self) -> tuple[str, ...]:
-        """The declared labels, or else each label in its commonest spelling, in natural order."""
-        if self.declared is not None:
-            return self.declared
+        """Each label in its commonest spelling, in natural order."""
         counts = Counter(dict(zip(self.spellings, np.bincount(self.indices).tolist(), strict=True)))
         commonest: dict[str, str] = {}
         for spelling, _ in counts.most_common():
@@ -52,6 +49,18 @@ class Labels:
             for s in self.spellings
         ]
         return np.array(codes, np.intp)[self.indices]
+
+
+def learn_labels(column: Column) -> tuple[tuple[str, ...], Ints]:
+    """A training column's labels, and each cell's place among them."""
+    labels = Labels.of(column)
+    distinct = column.table.declared.get(column.place) or labels.distinct()
+    variants = sorted(set(filter(None, labels.spellings)) - set(distinct))
+    if variants:
+        column.table.remarks.append(
+            f"In {printable(column.name)}, taken as other spellings: {listing(variants, 5)}."
+        )
+    return distinct, labels.codes(distinct)
 
 
 def as_input(codes: Ints) -> Floats:

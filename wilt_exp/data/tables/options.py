@@ -30,5 +30,9 @@ class Options:
     syntax: str = "data.{}={}"
     """How the user gives an option to this command."""
 
+    @property
+    def header_row(self) -> int | None:
+        return None if isinstance(self.header, bool) else self.header
+
     def setting(self, name: str, value: str) -> str:
         return self.syntax.format(name, value)

@@ -10,7 +10,7 @@ _SHOWN_CHARACTERS = 40
 
 def label_key(label: str) -> str:
     """Letter case and spacing do not count, nor does the `.0` that pandas adds to a code."""
-    folded = " ".join(unicodedata.normalize("NFC", label).casefold().split())
+    folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", folded)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from wilt_exp.data.tables.labels import Labels
+from wilt_exp.data.tables.labels import learn_labels
 from wilt_exp.data.tables.numbers import numbers_and_words
 from wilt_exp.data.tables.options import MAX_CLASSES
 from wilt_exp.data.tables.spelling import label_key, listing
@@ -17,9 +17,7 @@ def find_classes(target: Column, positive: str | None) -> tuple[str, ...]:
     """The classes that have rows. Of two, the positive one comes second."""
     where = f"{target.table.title}, column {target.name}"
     _check_discrete(target, where)
-    labels = Labels.of(target)
-    declared = labels.distinct()
-    codes = labels.codes(declared)
+    declared, codes = learn_labels(target)
     counts = dict(zip(declared, np.bincount(codes[codes >= 0], None, len(declared)), strict=True))
     classes = tuple(label for label in declared if counts[label])
     if len(classes) < 2:

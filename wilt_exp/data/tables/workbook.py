@@ -5,8 +5,9 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from wilt_exp.data.tables.header import SAMPLE_ROWS, Row, find_layout
-from wilt_exp.data.tables.options import Options
+from wilt_exp.data.tables.header import Row, find_layout
+from wilt_exp.data.tables.numbers import decimal_of
+from wilt_exp.data.tables.options import Decimal, Options
 from wilt_exp.data.tables.spelling import listing, name_key
 from wilt_exp.data.tables.table import Block, Table
 from wilt_exp.errors import UserError, suggestion
@@ -26,9 +27,12 @@ def open_workbook(path: Path, options: Options) -> Table:
         raise UserError(f"Cannot read {path} as a workbook: {error}. Save it again.") from None
     name = _choose(sheets, options, path)
     title = str(path) if len(sheets) == 1 and not options.sheet else f"{path}, sheet {name}"
-    rows = [[_text(value) for value in row] for row in sheets[name]]
+    # Numbers typed as text show their decimal mark, and true numbers are then spelled to match.
+    typed = [value for row in sheets[name] for value in row if isinstance(value, str)]
+    decimal = options.decimal or decimal_of(typed)
+    rows = [[_text(value, decimal) for value in row] for row in sheets[name]]
     filled = [Row(number, cells, number) for number, cells in enumerate(rows, 1) if any(cells)]
-    layout = find_layout(filled[:SAMPLE_ROWS], options, title)
+    layout = find_layout(filled, options, title)
     width, body = len(layout.names), [row for row in filled if row.number > layout.skipped]
     block = Block.of_cells([row.cells[:width] for row in body], [row.number for row in body], width)
     return Table(
@@ -37,8 +41,7 @@ def open_workbook(path: Path, options: Options) -> Table:
         blocks=[block.without_blank_rows()],
         options=options,
         has_header=layout.has_header,
-        # Numeric cells were spelled with a point above, whatever the text cells beside them use.
-        decimal="point" if layout.decimal == "point" else None,
+        decimal=decimal,
         remarks=layout.remarks,
     )
 
@@ -72,6 +75,8 @@ def _choose(sheets: dict[str, list[list[Any]]], options: Options, path: Path) ->
     return best[0]
 
 
-def _text(value: object) -> str:
+def _text(value: object, decimal: Decimal | None = None) -> str:
+    if not isinstance(value, float):
+        return str(value).strip()
     # A workbook holds every number as a float, class codes and plot numbers too.
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+    return repr(value).removesuffix(".0").replace(".", "," if decimal == "comma" else ".")
