@@ -19,7 +19,7 @@ from wilt_exp.sections import Positive, Text
 _BLOCK_VALUES = 1 << 16
 # Both are shares of the variance of all training rows, in the same direction.
 _NO_VARIANCE = 1e-10
-_LEAST_POOLED_VARIANCE = 1e-6
+_LEAST_VARIANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -92,11 +92,15 @@ class _ClassCovariance:
     def fit(self, x: Floats) -> Self:
         rows, directions = x.shape
         centred = x - x.mean(axis=0)
-        own, share = centred.T @ centred / rows, self.shrinkage
-        if np.linalg.eigvalsh(own)[0] < _NO_VARIANCE:
+        own = centred.T @ centred / rows
+        if np.linalg.eigvalsh(own)[0] > _NO_VARIANCE:
+            self.covariance_ = own + self.shrinkage * (self.pooled - own)
+        else:
             # As if the class had one more row for each direction, spread like the other classes.
-            share = max(share, directions / (rows + directions))
-        self.covariance_ = (1 - share) * own + share * self.pooled
+            share = max(self.shrinkage, directions / (rows + directions))
+            variances, axes = np.linalg.eigh(own + share * (self.pooled - own))
+            # An input may be constant within every class.
+            self.covariance_ = axes * np.maximum(variances, _LEAST_VARIANCE) @ axes.T
         return self
 
 
@@ -169,10 +173,8 @@ def _class_means(x: Floats, y: Ints) -> Floats:
 
 
 def _pooled_covariance(x: Floats, y: Ints) -> Floats:
-    """The covariance within the classes, kept invertible where an input is constant in each."""
     centred = x - _class_means(x, y)[y]
-    variances, axes = np.linalg.eigh(centred.T @ centred / len(x))
-    return axes * np.maximum(variances, _LEAST_POOLED_VARIANCE) @ axes.T
+    return centred.T @ centred / len(x)
 
 
 FAMILY = MaximumLikelihood

@@ -65,7 +65,10 @@ def _grow_shared(
 ) -> tuple[Ints, Floats]:
     small = max(_LEAST_SHARED_ENTRIES, len(root.entries) // _SUBTREES)
     waiting, running = [_Bud(0, 0, root)], dict[Future[_Piece], int]()
-    tests, cases, grafts = [np.empty((1, 4), np.int64)], [np.empty((1, classes))], {}
+    # Each piece's root takes the place of the bud that it grew from, the first that of node 0.
+    grafts: dict[int, int] = {}
+    tests: list[Ints] = [np.empty((1, 4), np.int64)]
+    cases: list[Floats] = [np.empty((1, classes))]
     count, total, finished = 1, root.weights.sum(), 0.0
     while waiting or running:
         # Taking the newest bud first frees memory soonest.

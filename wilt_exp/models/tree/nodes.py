@@ -35,5 +35,5 @@ class Nodes(NamedTuple):
 
 
 def editable(tree: Tree) -> Nodes:
-    copies = (array.copy() for array in (tree.column, tree.value, tree.child, tree.cases))
-    return Nodes(*copies, categorical=tree.categorical)  # type: ignore[misc]
+    column, value, child = tree.column.copy(), tree.value.copy(), tree.child.copy()
+    return Nodes(column, value, child, tree.cases.copy(), tree.categorical)

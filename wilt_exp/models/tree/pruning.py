@@ -56,6 +56,7 @@ def prune_class_share(tree: Tree, x: Floats, y: Ints, share: float) -> Tree:
 def _prune_with_raising(tree: Tree, x: Floats, y: Ints, confidence: float, least: Floats) -> Tree:
     nodes, path = editable(tree), np.zeros(tree.depth + 2, FRAME)
     rows = np.arange(len(y), dtype=np.uint32)
+    enter(path[0], 0, 0, len(y))
     descent = Descent(kernel_input(x), y.astype(np.uint32), rows, tree.class_weights[y], path)
     policy = _Policy(confidence, NormalDist().inv_cdf(1 - confidence), least, not np.isnan(x.min()))
     _prune(nodes, descent, policy, np.empty(len(nodes.column)), np.empty(len(tree.class_weights)))
@@ -90,8 +91,7 @@ def _sum_branches(counts: Floats, node: int, child: int) -> None:
 @njit(cache=True, nogil=True, error_model="numpy")
 def _prune(nodes: Nodes, descent: Descent, policy: _Policy, errors: Floats, spare: Floats) -> None:
     """Bottom up, recounting `nodes.cases` and keeping each subtree's estimate in `errors`."""
-    level = np.int64(0)
-    enter(descent.path[level], level, level, len(descent.rows))
+    level = 0
     while level >= 0:
         frame = descent.path[level]
         node = frame["node"]
