@@ -7,6 +7,7 @@ import pytest
 import rasterio
 import rasterio.shutil
 from affine import Affine
+from rasterio.control import GroundControlPoint
 
 from tests.scenes import TRANSFORM, UTM, noise, random_model, write_image
 from wilt_exp.data.dataset import Input
@@ -129,6 +130,17 @@ def test_an_image_without_a_crs_is_counted_in_pixels(tmp_path):
     image = write_image(tmp_path / "image.png", noise(), driver="PNG", crs=None, transform=None)
     outcome = classify(random_model(BANDS), [image], tmp_path / "map.tif")
     assert outcome.area_texts() == [f"{count:,.0f} pixels" for count in outcome.pixels]
+
+
+@pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
+def test_control_points_are_carried_over(tmp_path):
+    places = [(0, 0, 10, 50), (40, 0, 10, 49), (0, 50, 11, 50)]
+    points = [GroundControlPoint(*place) for place in places]
+    image = write_image(tmp_path / "a.tif", noise(), gcps=points, crs="EPSG:4326", transform=None)
+    classify(random_model(BANDS), [image], tmp_path / "map.tif")
+    with rasterio.open(tmp_path / "map.tif") as found:
+        assert [(p.row, p.col, p.x, p.y) for p in found.gcps[0]] == places
+        assert found.gcps[1] == "EPSG:4326"
 
 
 def test_a_new_map_does_not_inherit_the_old_ones_pyramids(tmp_path):

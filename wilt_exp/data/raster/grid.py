@@ -1,6 +1,6 @@
 """Where an image's pixels lie, and whether two images' pixels coincide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -8,7 +8,7 @@ from affine import Affine
 from rasterio.crs import CRS
 from rasterio.io import DatasetReader
 
-from wilt_exp.arrays import Floats
+from wilt_exp.arrays import Floats, Json
 from wilt_exp.errors import UserError
 
 _ALIGNED = 0.01
@@ -25,10 +25,18 @@ class Grid:
     width: int
     transform: Affine
     crs: CRS | None
+    control: Json = field(default_factory=dict)
+    """The control points or RPCs of an image that is not rectified, as rasterio's options."""
 
     @classmethod
     def of(cls, dataset: DatasetReader, name: str) -> Self:
-        return cls(name, dataset.height, dataset.width, dataset.transform, dataset.crs or None)
+        points, their_crs = dataset.gcps
+        control = {"rpcs": dataset.rpcs}
+        if points and dataset.transform.is_identity:
+            control |= {"gcps": points, "crs": their_crs or CRS(), "transform": None}
+        return cls(
+            name, dataset.height, dataset.width, dataset.transform, dataset.crs or None, control
+        )
 
     @property
     def corners(self) -> Floats:

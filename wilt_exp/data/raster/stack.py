@@ -36,20 +36,16 @@ class Stack:
         for dataset in self._datasets.values():
             dataset.close()
 
-    def read(self, window: Window, shape: tuple[int, int] | None = None) -> tuple[Array, Bools]:
-        """The (pixels, bands) values, and the (pixels,) that a file's mask or alpha band hides.
-
-        A `shape` smaller than the window picks evenly spaced pixels.
-        """
-        shape = shape or (window.height, window.width)
+    def read(self, window: Window) -> tuple[Array, Bools]:
+        """The (pixels, bands) values, and the (pixels,) that a file's mask or alpha band hides."""
+        shape = window.height, window.width
         values, hidden = np.empty((*shape, len(self.bands)), self.dtype), np.zeros(shape, bool)
         try:
             for path, indexes, places in self._runs:
                 planes = values[:, :, places].transpose(2, 0, 1)
                 self._datasets[path].read(indexes, window=window, out=planes)
             for path, index in self._masked_files.items():
-                mask = self._datasets[path].read_masks(index, window=window, out_shape=shape)
-                hidden |= mask == 0
+                hidden |= self._datasets[path].read_masks(index, window=window) == 0
         except RasterioIOError as error:
             raise UserError(
                 f"Cannot read {path}: {error.__cause__ or error} The file may be cut short or "

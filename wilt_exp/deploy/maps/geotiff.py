@@ -36,14 +36,13 @@ def new_geotiff(
             driver="GTiff",
             height=grid.height,
             width=grid.width,
-            crs=grid.crs,
-            transform=grid.transform,
             count=len(bands),
             dtype=dtype,
             nodata=nodata,
             interleave="band",
             bigtiff="if_safer",
             num_threads=threads,
+            **{"crs": grid.crs, "transform": grid.transform} | grid.control,
             **COMPRESSION,
         ) as dataset:
             dataset.descriptions = bands

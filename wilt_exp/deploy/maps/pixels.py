@@ -13,8 +13,8 @@ from wilt_exp.deploy.maps.legend import Legend
 from wilt_exp.errors import UserError
 from wilt_exp.models.saved import Model
 
-_CHUNK_PIXELS = 1 << 16
-"""Few enough to stay in the processor's cache through every step."""
+_CHUNK_VALUES = 1 << 19
+"""Pixels times columns or classes: few enough to stay in the processor's cache."""
 _CHECKED_PIXEL = 211
 """One pixel in this many is compared with the training range."""
 
@@ -65,6 +65,8 @@ class PixelClassifier:
         self.model = model
         self.legend = Legend.of(model.classes)
         self._scores, self._confidence = scores, confidence
+        widest = max(len(model.classes), len(model.inputs), len(model.frame.transform.outputs))
+        self._chunk = max(256, _CHUNK_VALUES // widest)
         self._levels = {
             place: _levels(column) for place, column in enumerate(model.inputs) if column.categories
         }
@@ -93,8 +95,8 @@ class PixelClassifier:
     ) -> Tally:
         """Classify what `stack` has read into `layers`. `areas` is (pixels,) where they vary."""
         tally = Tally.empty(self.model)
-        for start in range(0, len(values), _CHUNK_PIXELS):
-            part = slice(start, start + _CHUNK_PIXELS)
+        for start in range(0, len(values), self._chunk):
+            part = slice(start, start + self._chunk)
             valid = stack.is_valid(values[part], hidden[part])
             if valid.any():
                 kept = slice(None) if valid.all() else valid

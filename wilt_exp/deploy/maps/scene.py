@@ -12,7 +12,7 @@ from wilt_exp.arrays import Array, Bools, Json
 from wilt_exp.cores import available_cores
 from wilt_exp.data.raster.bands import Band, describe_images
 from wilt_exp.data.raster.grid import Grid
-from wilt_exp.data.raster.pictures import embedded, preview_shape
+from wilt_exp.data.raster.pictures import embedded, preview_shape, preview_step
 from wilt_exp.data.raster.stack import Stack, bounded_cache
 from wilt_exp.deploy.maps.areas import PixelAreas
 from wilt_exp.deploy.maps.mapping import MapFiles, write_map
@@ -33,7 +33,7 @@ def draw_training_scene(model: Model, details: Json, folder: Path) -> Json:
     bands, files = match_bands(model, every_band).bands, MapFiles(folder / "map.tif")
     complete = grid.height * grid.width <= LARGEST_FULL_MAP
     with bounded_cache(bands, width=grid.width), Stack(bands) as stack:
-        values, hidden = stack.read(Window(0, 0, grid.width, grid.height), preview_shape(grid))
+        values, hidden = _read_preview(stack, grid)
         shown = _shown_bands(model, bands)
         photo = _photo(values[:, shown], stack.is_valid(values, hidden), grid)
         if complete:
@@ -53,6 +53,16 @@ def draw_training_scene(model: Model, details: Json, folder: Path) -> Json:
             "shares": outcome.shares.tolist(),
         },
     }
+
+
+def _read_preview(stack: Stack, grid: Grid) -> tuple[Array, Bools]:
+    """Evenly spaced pixels. GDAL's own decimation would take them from pyramids, which blend."""
+    step, values, hidden = preview_step(grid), [], []
+    for row in range(0, grid.height, step):
+        row_values, row_hidden = stack.read(Window(0, row, grid.width, 1))
+        values.append(row_values[::step].copy())
+        hidden.append(row_hidden[::step].copy())
+    return np.concatenate(values), np.concatenate(hidden)
 
 
 def _from_preview(model: Model, grid: Grid, stack: Stack, values: Array, hidden: Bools) -> Outcome:
