@@ -49,7 +49,7 @@ class Network(Classifier):
         return [weights.T.astype(np.float64, order="C") for weights, _ in self.layers]
 
     def _logits(self, x: Floats) -> Floats:
-        values = x.astype(np.float64, copy=False)
+        values: Floats = x.astype(np.float64, copy=False)
         if self.embedding is not None:
             values = self.embedding(values)
         for number, (_, bias) in enumerate(self.layers):

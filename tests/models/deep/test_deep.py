@@ -16,10 +16,12 @@ from tests.models.general.jobs import (
     fit,
     make_job,
     problem_of,
+    same_weights,
 )
 from wilt_exp.errors import UserError
 from wilt_exp.models.deep.module import DeepModule
 from wilt_exp.models.deep.waves import choose_waves
+from wilt_exp.models.general.hardware import torch_threads
 from wilt_exp.models.network import scores_of
 
 
@@ -34,13 +36,13 @@ def test_the_saved_network_scores_as_the_torch_module(classes, **settings):
     torch.manual_seed(0)
     problem = blobs(classes)
     module = DeepModule(deep(**settings), problem)
-    with torch.no_grad():
+    with torch.no_grad(), torch_threads(1):
         for values in module.parameters():
             values += 0.3 * torch.randn_like(values)
         for _ in range(5):
             module(torch.tensor(problem.x_train))
         logits = module.eval()(torch.tensor(problem.x_val)).numpy()
-    restored = module.folded().state().restore()
+        restored = module.folded().state().restore()
     np.testing.assert_allclose(restored.scores(problem.x_val), scores_of(logits), atol=1e-5)
 
 
@@ -52,9 +54,9 @@ def test_layers_start_he_normal_with_their_own_dropout():
     assert [step.p for step in steps if isinstance(step, torch.nn.Dropout)] == [0.3, 0.2, 0.2]
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-def test_the_best_epoch_has_the_highest_macro_f1(classes):
-    job = make_job(blobs(classes), max_epochs=25)
+@pytest.mark.parametrize(("classes", "members"), [(2, 1), (3, 1), (2, 2), (3, 2)])
+def test_the_best_epoch_has_the_highest_macro_f1(classes, members):
+    job = make_job(blobs(classes), deep(members=members), max_epochs=15)
     fitted, (x, y) = fit(job), (job.problem.x_val, job.problem.y_val)
     f1, loss = fitted.curves["val/macro_f1"], fitted.curves["val/loss"]
     assert f1_score(y, fitted.classifier.classify(x), average="macro") == pytest.approx(f1.max())
@@ -80,6 +82,21 @@ def test_waves_follow_each_columns_spread_and_skip_two_valued_ones():
     np.testing.assert_allclose(choose_waves(x, 2)(x), np.hstack([x, waves]), atol=1e-6)
     assert choose_waves(x[:, [0, 2]], 2) is None
     assert choose_waves(x, "auto") is None
+
+
+def test_members_learn_the_same_side_by_side_as_in_turn(monkeypatch):
+    monkeypatch.setattr("wilt_exp.models.general.hardware._WORKERS_FROM", 0)
+    alone, shared = (fit(make_job(model=deep(members=3), threads=n)) for n in (1, 2))
+    assert same_weights(alone.last, shared.last)
+    np.testing.assert_equal(alone.curves, shared.curves)
+    assert not same_weights(*shared.last.members[:2])
+
+
+def test_smoothing_settles_sure_scores_where_smoothed_labels_would():
+    y = np.arange(120) % 3
+    model = deep(widths=(32,), smoothing=0.3, batch_norm=False, frequencies=0)
+    fitted = fit(make_job(problem_of(np.eye(3)[y], y, val=0), model, max_epochs=80))
+    np.testing.assert_allclose(fitted.last.scores(np.eye(3)), (np.eye(3) + 0.1) / 1.3, atol=0.01)
 
 
 def test_trains_with_lbfgs_too():

@@ -38,7 +38,9 @@ def blobs(classes=3, train=130, val=60):
 
 def deep(**changes):
     settings = {"widths": (16, 8), "batch_norm": True, "dropout": (0.0,), "frequencies": 2}
-    return Deep(family="deep", **{"best_by": "macro_f1", "members": 1} | settings | changes)
+    return Deep(
+        family="deep", **{"best_by": "macro_f1", "members": 1, "smoothing": 0} | settings | changes
+    )
 
 
 def make_job(problem=None, model=None, loss=CROSS_ENTROPY, optimizer=ADAMW, seed=0, **trainer):

@@ -50,19 +50,20 @@ def test_full_batches_match_a_plain_torch_loop():
     np.testing.assert_allclose(ours[1], bias.detach(), atol=1e-5)
 
 
-def test_an_interrupted_fit_resumes_to_the_same_result(tmp_path):
-    whole, path = fit(JOB), tmp_path / "progress"
+@pytest.mark.parametrize("job", [JOB, make_job(model=deep(members=2))], ids=["one", "committee"])
+def test_an_interrupted_fit_resumes_to_the_same_result(tmp_path, job):
+    whole, path = fit(job), tmp_path / "progress"
     with pytest.raises(Interrupted):
-        fit(JOB, Listener(path, interrupt_at(4)))
+        fit(job, Listener(path, interrupt_at(4)))
     listener = Listener(path)
-    resumed = fit(JOB, listener)
+    resumed = fit(job, listener)
     assert listener.epochs == [4, 5, 6]
     assert same_weights(resumed.last, whole.last)
     assert same_weights(resumed.classifier, whole.classifier)
     np.testing.assert_equal(resumed.curves, whole.curves)
 
     again = Listener(path)
-    assert same_weights(fit(JOB, again).classifier, whole.classifier)
+    assert same_weights(fit(job, again).classifier, whole.classifier)
     assert again.epochs == []
 
 

@@ -38,7 +38,7 @@ class Custom(TorchFamily):
             job,
             blueprint.build,
             lambda module: CustomNetwork.copying(blueprint, module),
+            monitor,
             max_epochs=epochs(job),
             best_by="macro_f1" if self.inherited.get("best_by") == "macro_f1" else "loss",
-            monitor=monitor,
         )

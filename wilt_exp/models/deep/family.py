@@ -1,10 +1,10 @@
 """The `model` section of a deep network."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -26,6 +26,7 @@ class Deep(TorchFamily):
     dropout: Annotated[tuple[Fraction, ...], Field(min_length=1), BeforeValidator(_as_list)]
     """By layer; the last rate holds for any further layers."""
     frequencies: Annotated[int, Field(ge=0, le=12)] | Literal["auto"]
+    smoothing: Fraction
     best_by: Literal["loss", "macro_f1"]
     members: Annotated[int, Field(ge=1, le=100)]
 
@@ -37,20 +38,11 @@ class Deep(TorchFamily):
         "optimizer.weight_decay": "tag(log,interval(0.001,1))",
     }
 
-    @property
-    def averages(self) -> bool:
-        return self.members > 1
-
-    def candidates(self, seed: int) -> Sequence[Mapping[str, Any]]:
-        if not self.averages:
-            return [{}]
-        return [{"seed": seed * self.members + member} for member in range(self.members)]
-
     def check(self, job: Job) -> None:
-        if optimizer_of(job).kind == "lbfgs" and any(self.dropout):
+        if optimizer_of(job).kind == "lbfgs" and (any(self.dropout) or self.smoothing):
             raise UserError(
-                "L-BFGS needs the same loss at each evaluation, which dropout changes. "
-                "Use model.dropout=0 or optimizer=adamw."
+                "Dropout and smoothing need optimizer=adamw. For L-BFGS, add model.dropout=0 "
+                "model.smoothing=0."
             )
         if self.batch_norm and batch_size(job) < 2:
             raise UserError(
@@ -58,7 +50,7 @@ class Deep(TorchFamily):
                 "model.batch_norm=false."
             )
         sizes = (len(job.problem.columns), *self.widths, len(job.problem.classes))
-        weights = sum(inputs * outputs for inputs, outputs in pairwise(sizes))
+        weights = self.members * sum(inputs * outputs for inputs, outputs in pairwise(sizes))
         if weights > MAX_WEIGHTS:
             raise UserError(
                 f"model.widths={list(self.widths)} makes {weights:,} weights, and the limit is "
@@ -66,15 +58,15 @@ class Deep(TorchFamily):
             )
 
     def fit_one(self, job: Job, monitor: Monitor) -> Fit:
-        from wilt_exp.models.deep.module import DeepModule
+        from wilt_exp.models.deep.module import build, fold
         from wilt_exp.models.general.fit import fit_module
 
-        build = partial(DeepModule, self, job.problem)
         return fit_module(
             job,
-            build,
-            DeepModule.folded,
+            partial(build, self, job.problem),
+            fold,
+            monitor,
             max_epochs=epochs(job),
             best_by=self.best_by,
-            monitor=monitor,
+            smoothing=self.smoothing,
         )

@@ -6,7 +6,9 @@ from torch import Tensor, nn
 from wilt_exp.arrays import Floats
 from wilt_exp.models.deep.family import Deep
 from wilt_exp.models.deep.waves import choose_waves
-from wilt_exp.models.family import Problem
+from wilt_exp.models.ensemble import Ensemble
+from wilt_exp.models.family import Classifier, Problem
+from wilt_exp.models.general.committee import Committee
 from wilt_exp.models.general.sizing import output_count
 from wilt_exp.models.network import Embedding, Network
 
@@ -61,6 +63,17 @@ class _Embed(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         angles = torch.addcmul(self.phases, x.index_select(1, self.columns), self.frequencies)
         return torch.cat([x, angles.sin_()], dim=1)
+
+
+def build(model: Deep, problem: Problem) -> nn.Module:
+    members = [DeepModule(model, problem) for _ in range(model.members)]
+    return members[0] if len(members) == 1 else Committee(members)
+
+
+def fold(module: nn.Module) -> Classifier:
+    if isinstance(module, DeepModule):
+        return module.folded()
+    return Ensemble(tuple(map(fold, module.children())))
 
 
 def _he_linear(inputs: int, outputs: int) -> nn.Linear:

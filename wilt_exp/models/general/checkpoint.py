@@ -3,6 +3,7 @@
 import json
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +21,16 @@ _SECONDS_BETWEEN_WRITES = 1.0
 class Checkpoint:
     """Every epoch is kept in memory. It is written at once if epochs are slow, else on `flush`."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, optimizers: Sequence[Optimizer]) -> None:
+        self._path, self._optimizers = path, optimizers
         self._written = time.monotonic()
         self._pending: tuple[Weights, dict[str, Any]] | None = None
 
-    def keep(self, history: History, optimizer: Optimizer) -> None:
-        parts = {"last": history.last, "best": history.best, **optimizer.state_dict()["state"]}
+    def keep(self, history: History) -> None:
+        parts = {"last": history.last, "best": history.best}
+        for member, optimizer in enumerate(self._optimizers):
+            for number, moments in optimizer.state_dict()["state"].items():
+                parts[f"{member}:{number}"] = moments
         tensors = {
             f"{part}/{name}": tensor.to("cpu", copy=True).contiguous()
             for part, named in parts.items()
@@ -45,7 +49,7 @@ class Checkpoint:
                 partial.write_bytes(save(tensors, {"history": json.dumps(notes)}))
             self._pending, self._written = None, time.monotonic()
 
-    def restore(self, network: nn.Module, optimizer: Optimizer) -> History:
+    def restore(self, network: nn.Module) -> History:
         """Load the saved epoch. A missing or unusable file means starting afresh."""
         parts: dict[str, Weights] = defaultdict(dict)
         try:
@@ -60,8 +64,12 @@ class Checkpoint:
         if _shapes(history.last) != _shapes(network.state_dict()):
             return History()
         network.load_state_dict(history.last)
-        moments = {int(number): state for number, state in parts.items()}
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+        states: list[dict[int, Weights]] = [{} for _ in self._optimizers]
+        for part, moments in parts.items():
+            member, number = map(int, part.split(":"))
+            states[member][number] = moments
+        for optimizer, state in zip(self._optimizers, states, strict=True):
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
         return history
 
 

@@ -1,7 +1,7 @@
 """Fitting a torch module on the general Lightning module."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,14 +9,13 @@ from torch import nn
 
 from wilt_exp.models.family import Classifier, Fit, Job, Monitor
 from wilt_exp.models.general.adamw import AdamwLearner
-from wilt_exp.models.general.hardware import Hardware, seeded
+from wilt_exp.models.general.committee import members_of, side_by_side
+from wilt_exp.models.general.hardware import Hardware, seeded, torch_threads
 from wilt_exp.models.general.history import Criterion, Weights
 from wilt_exp.models.general.lbfgs import LbfgsLearner
 from wilt_exp.models.general.learner import Course
 from wilt_exp.models.general.sizing import batch_size, optimizer_of
 from wilt_exp.models.network import Network
-
-M = TypeVar("M", bound=nn.Module)
 
 _LEARNERS = {"lbfgs": LbfgsLearner, "adamw": AdamwLearner}
 _ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU}
@@ -24,40 +23,41 @@ _ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU}
 
 def fit_module(
     job: Job,
-    build: Callable[[], M],
-    freeze: Callable[[M], Classifier],
+    build: Callable[[], nn.Module],
+    freeze: Callable[[Any], Classifier],
+    monitor: Monitor,
     *,
     max_epochs: int,
-    best_by: Criterion,
-    monitor: Monitor,
+    best_by: Criterion = "loss",
+    smoothing: float = 0.0,
 ) -> Fit:
     """`build` makes the module under the job's seed; `freeze` must copy what it keeps of it."""
-    settings = optimizer_of(job)
-    with seeded(job.seed):
-        network = build()
-        course = plan_course(job, network, max_epochs, best_by)
-        with course.hardware.in_use():
-            history = _LEARNERS[settings.kind](network, settings, job, course, monitor).run()
 
     def frozen(weights: Weights) -> Classifier:
         network.cpu().eval().load_state_dict(weights)
         return freeze(network)
 
-    return Fit(
-        classifier=frozen(history.best),
-        last=frozen(history.last),
-        curves={name: np.array(values) for name, values in history.curves.items()},
-        best_epoch=history.best_epoch,
-        stop=history.stop,
-    )
+    settings = optimizer_of(job)
+    with seeded(job.seed), torch_threads(1):
+        network = build()
+        course = Course(max_epochs, batch_size(job), best_by, smoothing, hardware_for(job, network))
+        with torch_threads(course.hardware.threads):
+            history = _LEARNERS[settings.kind](network, settings, job, course, monitor).run()
+        return Fit(
+            classifier=frozen(history.best),
+            last=frozen(history.last),
+            curves={name: np.array(values) for name, values in history.curves.items()},
+            best_epoch=history.best_epoch,
+            stop=history.stop,
+        )
 
 
-def plan_course(job: Job, network: nn.Module, max_epochs: int, best_by: Criterion) -> Course:
-    rows, parameters = batch_size(job), sum(values.numel() for values in network.parameters())
-    # A line search compares losses that differ by less than bf16 can tell.
-    exact = optimizer_of(job).kind == "lbfgs"
-    hardware = Hardware.choose(job.trainer, rows * parameters, exact=exact)
-    return Course(max_epochs, rows, best_by, hardware)
+def hardware_for(job: Job, network: nn.Module) -> Hardware:
+    work = batch_size(job) * sum(values.numel() for values in members_of(network)[0].parameters())
+    if optimizer_of(job).kind == "lbfgs":
+        # A line search compares losses that differ by less than bf16 can tell.
+        return Hardware.choose(job.trainer, work, exact=True)
+    return Hardware.choose(job.trainer, work, exact=False, networks=side_by_side(network))
 
 
 def fit_network(job: Job, start: Network, max_epochs: int, monitor: Monitor) -> Fit:
@@ -75,4 +75,4 @@ def fit_network(job: Job, start: Network, max_epochs: int, monitor: Monitor) -> 
         arrays = [values.numpy().copy() for values in module.state_dict().values()]
         return Network(tuple(zip(arrays[::2], arrays[1::2], strict=True)), start.activation)
 
-    return fit_module(job, build, freeze, max_epochs=max_epochs, best_by="loss", monitor=monitor)
+    return fit_module(job, build, freeze, monitor, max_epochs=max_epochs)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import torch
+from torch import Tensor, nn
 
 from wilt_exp.errors import UserError
 from wilt_exp.models.training import Trainer
@@ -13,34 +14,44 @@ from wilt_exp.models.training import Trainer
 # In multiply-adds of one forward pass over a batch. Below these, casts and the waking of threads
 # cost more than they save.
 _BF16_FROM = 1 << 24
-_WORK_PER_THREAD = 1 << 24
+_WORKERS_FROM = 1 << 25
+_WORK_PER_THREAD = 1 << 27
 
 
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
     bf16: bool
+    workers: int
+    """Networks that train at the same time."""
     threads: int
+    """Each worker's."""
 
     @classmethod
-    def choose(cls, trainer: Trainer, work: int, *, exact: bool) -> Self:
-        """`exact` rules out bf16 unless it is asked for by name."""
+    def choose(cls, trainer: Trainer, work: int, *, exact: bool, networks: int = 1) -> Self:
+        """`work` is each of the `networks`'. `exact` rules out bf16 unless it is asked for."""
         device = _device(trainer.accelerator)
         pays = not exact and work >= _BF16_FROM and _has_fast_bf16(device)
         bf16 = pays if trainer.precision == "auto" else trainer.precision == "bf16"
-        return cls(device, bf16, max(1, min(trainer.cores, work // _WORK_PER_THREAD)))
+        shares = device.type == "cpu" and work >= _WORKERS_FROM
+        workers = min(networks, trainer.cores) if shares else 1
+        threads = 1 if networks > 1 else min(trainer.cores, work // _WORK_PER_THREAD)
+        return cls(device, bf16, workers, max(threads, 1))
 
-    def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
+    def apply(self, network: nn.Module, x: Tensor) -> Tensor:
+        """A forward pass in the chosen precision, with float32 results."""
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
+            return network(x).float()
 
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        before = torch.get_num_threads()
-        torch.set_num_threads(self.threads)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(before)
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @contextmanager

@@ -2,8 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pytorch_lightning as pl
@@ -18,6 +20,9 @@ from wilt_exp.models.general.history import Criterion, History
 from wilt_exp.models.general.lightning import quiet_trainer
 from wilt_exp.models.general.losses import make_loss, per_class_logits
 
+T = TypeVar("T")
+R = TypeVar("R")
+
 _BLOCK_ROWS = 2048
 
 
@@ -28,6 +33,8 @@ class Course:
     epochs: int
     batch_size: int
     best_by: Criterion
+    smoothing: float
+    """AdamW adds this times the mean of -log score over all classes, as label smoothing does."""
     hardware: Hardware
 
 
@@ -64,9 +71,15 @@ class Learner(pl.LightningModule, ABC):
         return self.history
 
     def forward(self, x: Tensor) -> Tensor:
-        """(rows, columns) -> float32 logits (rows, outputs)."""
-        with self.course.hardware.autocast():
-            return self.network(x).float()
+        """(rows, columns) -> logits (rows, outputs)."""
+        return self.course.hardware.apply(self.network, x)
+
+    def share_out(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        workers = self.course.hardware.workers
+        if workers == 1:
+            return list(map(work, items))
+        with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            return list(pool.map(work, items))
 
     def on_train_epoch_end(self) -> None:
         if self.history.stop is None:
@@ -106,7 +119,7 @@ class Learner(pl.LightningModule, ABC):
         return float(confusion_metrics(matrix)["macro_f1"])
 
     def _logits(self, x: Tensor) -> Tensor:
-        return torch.cat([self(block) for block in x.split(_BLOCK_ROWS)])
+        return torch.cat(self.share_out(torch.no_grad()(self), x.split(_BLOCK_ROWS)))
 
     def _weights(self) -> dict[str, Tensor]:
         return {
