@@ -55,6 +55,7 @@ FORMS = {
     "title with as many words": f"Plots of the north\n{CLEAN.replace(',', ', ')}",
     "group titles": f",size,light,light\n{CLEAN}",
     "units": f"{HEADER}\n,m,DN,\n{BODY}",
+    "no units": f"{HEADER}\n,-,-,\n{BODY}",
     "sep line": f"sep=;\n{SEMICOLONS}",
     "comments": f"# by hand\n{CLEAN}# the end\n",
     "NumPy's header": "# " + CLEAN.replace(",", " "),
@@ -91,6 +92,7 @@ def load(tmp_path):
 def test_every_form_reads_like_the_clean_file(form, load, tmp_path):
     alone = load(FORMS[form])
     assert (alone.x.tolist(), alone.y.tolist()) == (X, Y)
+    assert alone.source_rows.tolist() == [1, 2, 3, 4, 5]
     both = load(CLEAN, test_path=save(tmp_path / "test.csv", FORMS[form]))
     assert (both.x.tolist(), both.y.tolist()) == (X + X, Y + Y)
 

@@ -26,6 +26,8 @@ def plain(values: pa.Array | pa.ChunkedArray) -> pa.Array:
     """One array, with Arrow's several kinds of text as one."""
     if isinstance(values, pa.ChunkedArray):
         values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    if is_text(values):
+        return values
     if isinstance(values, pa.ExtensionArray):
         values = values.storage
     if pa.types.is_dictionary(values.type):
@@ -36,6 +38,8 @@ def plain(values: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def as_text(values: pa.Array) -> pa.Array:
     """The cells as a CSV file would hold them: a null or NaN is empty."""
+    if is_text(values) and not values.null_count:
+        return values
     if is_compound(values):
         cells = values.to_pylist()
         spelled = [c.hex() if isinstance(c, bytes) else "" if c is None else str(c) for c in cells]

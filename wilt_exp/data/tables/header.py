@@ -112,9 +112,12 @@ class _Shape:
         return next((r for r in spanning if r in self.full_rows or self._is_data(r)), spanning[0])
 
     def holds_units(self, row: Row) -> bool:
-        """Words in two or more numeric columns and a number in none: more than a stray word."""
+        """Words in two or more numeric columns and a number in none: more than a stray word.
+
+        A dash stands for no unit.
+        """
         numbers, words = self._numbers_and_words(row)
-        return not numbers and words >= 2
+        return (not numbers and words >= 2) or set(row.cells) <= {"", "-"}
 
     def _unexpected_header(self, data: Row | None) -> Row | None:
         if data is None:

@@ -20,6 +20,7 @@ MISSING_NUMBERS = (*MISSING_LABELS, "na", "None", "-", "--", ".")
 
 _LARGEST = float(np.finfo(np.float32).max)
 _EVIDENCE_CELLS = 20_000
+_PROBE_ABOVE = 4_000
 _SPACERS = " '\u2019\u00a0\u202f"
 
 
@@ -130,7 +131,8 @@ def _matches(text: pa.Array, pattern: str) -> Bools:
 def _try_floats(text: pa.Array) -> Floats | None:
     try:
         # Arrow goes through a whole array before it reports a failure, and slowly so.
-        _floats(text[:64])
+        if len(text) > _PROBE_ABOVE:
+            _floats(text[:64])
         return _floats(text)
     except pa.ArrowInvalid:
         return None

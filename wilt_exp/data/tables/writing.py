@@ -16,6 +16,7 @@ from wilt_exp.errors import UserError
 
 _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
 _BLOCK_CELLS = 1 << 20
+_PASS_CELLS = 1 << 14
 _FORMULA_STARTS = np.isin(np.arange(256), list(b"=+-@\t\r"))
 _HARMLESS = r"^[+-]([\d.,]+([eE][+-]?\d+)?%?|-*)$"
 
@@ -61,14 +62,17 @@ def _all_lines(first: pa.Table, rest: Iterator[pa.Table], separator: str) -> Ite
 
 def _lines(columns: list[pa.Array], separator: str) -> pa.Buffer:
     """Arrow's own writer quotes either every text cell or none."""
-    cells = [_cells(plain(column), separator) for column in columns]
+    columns = [plain(column) for column in columns]
+    cells, rows = [as_text(column) for column in columns], len(columns[0])
+    textual = [place for place, column in enumerate(columns) if not is_numeric(column)]
+    # A wide table has many short columns, which are cheaper to treat several at a time.
+    step = max(1, _PASS_CELLS // rows)
+    for places in (textual[at : at + step] for at in range(0, len(textual), step)):
+        safe = _quoted(_defused(pa.concat_arrays([cells[place] for place in places])), separator)
+        for number, place in enumerate(places):
+            cells[place] = safe.slice(number * rows, rows)
     cells[-1] = pc.binary_join_element_wise(cells[-1], "", "\n")
     return joined_bytes(pc.binary_join_element_wise(*cells, separator))
-
-
-def _cells(values: pa.Array, separator: str) -> pa.Array:
-    text = as_text(values)
-    return text if is_numeric(values) else _quoted(_defused(text), separator)
 
 
 def _defused(text: pa.Array) -> pa.Array:
