@@ -115,7 +115,7 @@ class MaximumLikelihood(Family):
     }
 
     def check(self, job: Job) -> None:
-        self._priors(job)
+        self.class_shares(job)
 
     def batch_share(self, job: Job) -> float:
         rows, columns = job.problem.x_train.shape
@@ -134,7 +134,7 @@ class MaximumLikelihood(Family):
             monitor.progress(len(fits) / len(jobs))
         return fits
 
-    def _priors(self, job: Job) -> Floats:
+    def class_shares(self, job: Job) -> Floats:
         problem = job.problem
         if isinstance(self.priors, str):
             mass = job.class_weights * (problem.class_counts if self.priors == "observed" else 1)
@@ -145,7 +145,7 @@ class MaximumLikelihood(Family):
     def _fit(self, job: Job) -> Gaussians:
         from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
-        problem, y, priors = job.problem, job.problem.y_train, self._priors(job)
+        problem, y, priors = job.problem, job.problem.y_train, self.class_shares(job)
         # Whitening changes no score, but it removes constant and repeated bands.
         components = Features(kind="pca", log=False, whiten=True)
         white = components.fit(problem.columns, problem.x_train, y, dense=True)

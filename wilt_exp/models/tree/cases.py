@@ -14,7 +14,7 @@ from numba import njit
 from numba.extending import register_jitable
 
 from wilt_exp.arrays import Array, Floats, Ints
-from wilt_exp.models.tree.kernels import inner, kernel_input
+from wilt_exp.models.tree.kernels import AHEAD, prefetch, inner, kernel_input
 
 MISSING = 2**31 - 1
 _CASE_BITS = 32
@@ -94,6 +94,11 @@ def case_of(entry: int) -> np.uint64:
 
 
 @inner
+def case_ahead(entries: Ints, place: int) -> int:
+    return entries[np.uint64(min(place + AHEAD, len(entries) - 1))] & _CASE_MASK
+
+
+@inner
 def varying_range(cases: Cases, column: int) -> tuple[int, int]:
     """Where a column's list lies in `entries`; nowhere if all the cases agree in it."""
     start, end = cases.starts[column], cases.starts[column + 1]
@@ -164,7 +169,9 @@ def _deal_entries(cases: Cases, numbers: Ints, larger: Cases, smaller: Cases) ->
     larger.starts[0], smaller.starts[0] = 0, 0
     for column in range(len(cases.starts) - 1):
         start, end = varying_range(cases, column)
-        for entry in cases.entries[start:end]:
+        for place in range(start, end):
+            entry = cases.entries[np.uint64(place)]
+            prefetch(numbers, 2 * case_ahead(cases.entries, place))
             stays_as, leaves_as = numbers[case_of(entry), 0], numbers[case_of(entry), 1]
             larger.entries[kept] = entry & ~_CASE_MASK | stays_as
             smaller.entries[moved] = entry & ~_CASE_MASK | leaves_as

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wilt_exp.arrays import Array, Floats, Ints
-from wilt_exp.models.tree.kernels import inner
+from wilt_exp.models.tree.kernels import AHEAD, inner, prefetch
 from wilt_exp.models.tree.nodes import Nodes
 
 FRAME = np.dtype(
@@ -86,6 +86,8 @@ def _arrange(nodes: Nodes, node: int, descent: Descent, start: int, end: int) ->
     low = high if nodes.categorical[column] else -np.inf
     failing, missing = start, 0
     for place in range(start, end):
+        row_ahead = descent.rows[np.uint64(min(place + AHEAD, end - 1))]
+        prefetch(descent.x, row_ahead * descent.x.shape[1] + column)
         value = descent.x[descent.rows[place], np.uint64(column)]
         _swap(descent, place, failing)
         failing += 1 - ((value < low) | (value > high))

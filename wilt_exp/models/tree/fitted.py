@@ -126,8 +126,10 @@ class Tree(Classifier):
         return scores
 
     def _spreading(self, x: Floats) -> tuple[Array, ...]:
+        from wilt_exp.models.tree.kernels import kernel_input
+
         nodes, shares = np.empty(len(self.column), np.intp), np.empty(len(self.column))
-        return self._steps, self.pass_share, np.array(x, np.float64, order="C"), nodes, shares
+        return self._steps, self.pass_share, kernel_input(x), nodes, shares
 
     @cached_property
     def _leaf_classes(self) -> Ints:

@@ -1,14 +1,24 @@
-"""How the tree's Numba kernels are compiled."""
+"""How the tree's Numba kernels are compiled.
+
+Numba renews a cached kernel only when the kernel's own file changes. After editing a helper in
+another file, delete this package's `__pycache__`.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, register_jitable
 
-from wilt_exp.arrays import Floats
+from wilt_exp.arrays import Array, Floats
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+AHEAD = 24
+"""How many steps ahead a loop over scattered cases asks for their data."""
+_FOR_READING, _INTO_EVERY_CACHE, _AS_DATA = 0, 3, 1
 
 
 def inner(function: F) -> F:
@@ -19,6 +29,25 @@ def inner(function: F) -> F:
     """
     register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)
     return function
+
+
+@inner
+def prefetch(array: Array, item: int) -> None:
+    """Start loading an item, counted flat, so that a later read need not wait for memory."""
+    _prefetch_address(array.ctypes.data + np.uint64(item) * np.uint64(array.itemsize))
+
+
+@intrinsic
+def _prefetch_address(typing_context: Any, address: Any = None) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        hints = [flag(hint) for hint in (_FOR_READING, _INTO_EVERY_CACHE, _AS_DATA)]
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(function, [builder.inttoptr(arguments[0], pointer), *hints])
+        return context.get_dummy_value()
+
+    return types.void(address), generate
 
 
 def kernel_input(x: Floats) -> Floats:

@@ -9,8 +9,8 @@ import numpy as np
 from numba.extending import register_jitable
 
 from wilt_exp.arrays import Bools, Floats, Ints
-from wilt_exp.models.tree.cases import MISSING, Cases, case_of, rank_of, varying_range
-from wilt_exp.models.tree.kernels import inner
+from wilt_exp.models.tree.cases import MISSING, Cases, case_ahead, case_of, rank_of, varying_range
+from wilt_exp.models.tree.kernels import inner, prefetch
 
 GAIN_RATIO, ENTROPY, GINI = 0, 1, 2
 CRITERIA = {"gain_ratio": GAIN_RATIO, "entropy": ENTROPY, "gini": GINI}
@@ -112,6 +112,8 @@ def _best_threshold(
     side, terms, cuts, last_cut = 0.0, 0.0, 0, -2
     lowest, best_side, below, above = np.inf, 0.0, 0, 0
     for place in range(len(entries)):
+        prefetch(cases.labels, case_ahead(entries, place))
+        prefetch(cases.weights, case_ahead(entries, place))
         case, rank = case_of(entries[place]), rank_of(entries[place])
         label = cases.labels[case]
         tally.side[label] += cases.weights[case]
