@@ -14,7 +14,7 @@ from numba import njit
 from numba.extending import register_jitable
 
 from wilt_exp.arrays import Array, Floats, Ints
-from wilt_exp.models.tree.kernels import AHEAD, prefetch, inner, kernel_input
+from wilt_exp.models.tree.kernels import AHEAD, inner, kernel_input, prefetch
 
 MISSING = 2**31 - 1
 _CASE_BITS = 32
