@@ -1,1 +1,20 @@
 """Experiment tracking and sweeps for forest and remote-sensing classifiers."""
+
+from typing import TYPE_CHECKING, Any
+
+from wilt_exp.errors import UserError
+
+if TYPE_CHECKING:
+    from wilt_exp.api import Predictor, load_model, open_record, run
+    from wilt_exp.tracking.record import Record
+
+__all__ = ["Predictor", "Record", "UserError", "load_model", "open_record", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    """The API loads on first use, so that each command imports only what it needs."""
+    if name not in __all__:
+        raise AttributeError(f"module 'wilt_exp' has no attribute {name!r}")
+    from wilt_exp import api
+
+    return getattr(api, name)

@@ -1,7 +1,9 @@
 """The `wilt-exp` command."""
 
 import argparse
+import gc
 import importlib
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -20,6 +22,11 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Imports make a million objects that live to the end. Searching them for garbage, as they load
+    # and again at exit, would take a fifth of a short command.
+    gc.set_threshold(200_000, 20, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     try:
@@ -30,6 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except Interrupted as interruption:
         messages.print(" ".join(["Interrupted.", *getattr(interruption, "__notes__", [])]))
         sys.exit(128 + interruption.args[0])
+    finally:
+        gc.freeze()
 
 
 def _dispatch(arguments: list[str]) -> None:

@@ -8,7 +8,7 @@ from wilt_exp.arrays import Floats, Ints
 from wilt_exp.evaluation.metrics import confusion_metrics, score_metrics, scored_classes
 
 RESAMPLES = 1000
-_SCORE_BUDGET = 5_000_000
+_SCORE_BUDGET = 3_000_000
 """Resamples times rows times classes, for the metrics that need every row's score."""
 
 
@@ -19,12 +19,14 @@ def bootstrap_intervals(
     rng = np.random.default_rng(0)
     classes = scores.shape[1]
     cells = y.astype(np.intp) * classes + predicted
-    matrices = resampled_counts(cells, classes**2, groups, rng).reshape(-1, classes, classes)
-    resampled = confusion_metrics(matrices) | _resampled_score_metrics(y, scores, groups, rng)
-    return {name: percentile_interval(values) for name, values in resampled.items()}
+    matrices = _resampled_counts(cells, classes**2, groups, rng).reshape(-1, classes, classes)
+    deviations = resampled_deviations(y, predicted[None], scores[None], groups)
+    by_score = {name: value + deviations[name] for name, value in score_metrics(y, scores).items()}
+    resampled = confusion_metrics(matrices) | by_score
+    return {name: _percentile_interval(values) for name, values in resampled.items()}
 
 
-def resampled_counts(
+def _resampled_counts(
     cells: Ints, cell_count: int, groups: Ints | None, rng: np.random.Generator
 ) -> Floats:
     """(resamples, cell_count): how many rows of each resample fall into each cell."""
@@ -39,29 +41,41 @@ def resampled_counts(
     return np.array([np.bincount(cell, counts * drawn[unit], cell_count) for drawn in draws])
 
 
-def percentile_interval(values: Floats) -> Floats:
+def _percentile_interval(values: Floats) -> Floats:
     """(resamples, ...) -> (..., 2), over the resamples in which the metric is defined."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "All-NaN slice")
         return np.moveaxis(np.nanquantile(values, [0.025, 0.975], axis=0), 0, -1)
 
 
-def _resampled_score_metrics(
-    y: Ints, scores: Floats, groups: Ints | None, rng: np.random.Generator
+def resampled_deviations(
+    y: Ints, predicted: Ints, scores: Floats, groups: Ints | None
 ) -> dict[str, Floats]:
-    """Past the budget, a sample of the rows is resampled and its spread scaled to the whole."""
-    curves = len(scored_classes(scores.shape[1]))
+    """How far the mean of each metric over some models moves from resample to resample.
+
+    Takes (models, rows) and (models, rows, classes). The resamples depend on the test rows alone,
+    so those of two calls are paired. Past the budget, a sample of the rows stands for all, and its
+    spread is scaled down to match.
+    """
+    rng, classes = np.random.default_rng(0), scores.shape[-1]
+    curves = len(scored_classes(classes))
     resamples = int(np.clip(_SCORE_BUDGET // (len(y) * curves), 200, RESAMPLES))
     rows = rng.permutation(len(y))[: max(1000, _SCORE_BUDGET // (resamples * curves))]
     all_units = np.arange(len(y)) if groups is None else groups
     _, units = np.unique(all_units[rows], return_inverse=True)
-    weights = np.array([_draws(units.max() + 1, rng)[units] for _ in range(resamples)])
-    resampled = score_metrics(y[rows], scores[rows], weights)
-    if len(rows) == len(y):
-        return resampled
+    draws = (_draws(units.max() + 1, rng)[units] for _ in range(resamples))
+    weights = np.array([np.ones(len(rows)), *draws])
+    by_model = []
+    for own_predicted, own_scores in zip(predicted[:, rows], scores[:, rows], strict=True):
+        cells = y[rows].astype(np.intp) * classes + own_predicted
+        matrices = np.array([np.bincount(cells, drawn, classes**2) for drawn in weights])
+        by_model.append(
+            confusion_metrics(matrices.reshape(-1, classes, classes))
+            | score_metrics(y[rows], own_scores, weights)
+        )
+    means = {name: np.mean([own[name] for own in by_model], axis=0) for name in by_model[0]}
     shrink = np.sqrt((units.max() + 1) / len(np.unique(all_units)))
-    whole, sample = score_metrics(y, scores), score_metrics(y[rows], scores[rows])
-    return {name: whole[name] + (resampled[name] - sample[name]) * shrink for name in whole}
+    return {name: (values[1:] - values[0]) * shrink for name, values in means.items()}
 
 
 def _draws(units: int, rng: np.random.Generator) -> Floats:

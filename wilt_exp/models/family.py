@@ -154,6 +154,11 @@ class Family(Section, ABC):
     def check(self, job: Job) -> None:
         """Raise `UserError` if the job cannot work. Runs before any fit, without heavy imports."""
 
+    def class_shares(self, job: Job) -> Floats:
+        """The class frequencies that the fitted model's scores take for granted."""
+        mass = job.class_weights * job.problem.class_counts
+        return mass / mass.sum()
+
     def batch_share(self, job: Job) -> float:
         """How much of a batch this job fills. A batch is what an interruption can lose."""
         return 1.0

@@ -1,7 +1,7 @@
 """The pieces of a page. The terminal, the report and W&B each draw them in their own way."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from wilt_exp.arrays import Json
@@ -23,6 +23,21 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     note: str = ""
+    shaded: bool = False
+    """Colour each count by its share of its row."""
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it needs more than half a page."""
+        lines = [self.columns, *self.rows[:50]]
+        widths = (max(len(shown(line[n])) for line in lines) for n in range(len(self.columns)))
+        return sum(width + 3 for width in widths) > 82
+
+    @property
+    def numeric(self) -> list[bool]:
+        """By column, whether it holds a number."""
+        places = range(len(self.columns))
+        return [any(not isinstance(row[n], str) for row in self.rows) for n in places]
 
 
 @dataclass(frozen=True)
@@ -49,7 +64,7 @@ _STORED = {kind.__name__: kind for kind in (Text, Table, Chart)}
 
 
 def stored(block: Block) -> Json:
-    return {"block": type(block).__name__, **asdict(block)}
+    return {"block": type(block).__name__, **vars(block)}
 
 
 def restored(document: Json) -> Block:

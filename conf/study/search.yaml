@@ -1,0 +1,8 @@
+kind: search
+trials: 50 # candidates in all; raise it to continue a finished search
+metric: auto
+sampler: tpe # or random
+space: [] # KEY=SWEEP; sweeps on the command line replace it; empty: the model's own space
+val_seeds: null # validation draws to average; null: 5 up to 5,000 rows, else 1
+batch: null # candidates fitted together; null: 8 or more quick ones, or one slow one
+prune: true # stop slow fits that trail the median

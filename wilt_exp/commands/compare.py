@@ -1,0 +1,35 @@
+"""`wilt-exp compare`."""
+
+import argparse
+from pathlib import Path
+
+from wilt_exp.console import output
+from wilt_exp.errors import UserError
+from wilt_exp.tracking.comparison import compare
+from wilt_exp.tracking.record import MANIFEST, Record
+from wilt_exp.tracking.report import write_page
+from wilt_exp.tracking.terminal import print_blocks
+
+MOST_RECORDS = 50
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("records", nargs="+", type=Path, metavar="RECORD")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="PAGE.html")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    page: Path = arguments.output
+    paths = list({path.resolve(): path for path in arguments.records}.values())
+    if not 2 <= len(paths) <= MOST_RECORDS:
+        raise UserError(f"compare takes 2 to {MOST_RECORDS} different records; got {len(paths)}.")
+    if page.suffix.lower() not in (".html", ".htm") or (
+        page.exists() and (page.parent / MANIFEST).exists()
+    ):
+        raise UserError(f"Cannot write the page as {page}. Give a .html name that no record holds.")
+    answer, parts = compare([Record(path) for path in paths])
+    write_page(
+        page, title="comparison", subtitle=f"{len(paths)} records", answer=answer, parts=parts
+    )
+    print_blocks([block for part in parts for block in part.blocks])
+    output.print("", *answer, f"Page  {page}", sep="\n")

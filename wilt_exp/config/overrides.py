@@ -1,0 +1,146 @@
+"""Hydra's override grammar: reading it into plain values, and writing it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString, RangeSweep
+from hydra.errors import HydraException
+
+from wilt_exp.arrays import Json
+from wilt_exp.documents import ABSENT, assigned, flattened, lookup
+from wilt_exp.errors import UserError, suggestion
+
+MOST_ARMS = 100_000
+_BARE_WORD = re.compile(r"(?!(?i:null|true|false|inf|nan)$)[A-Za-z_/][\w./-]*", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Change:
+    """One override with one value. `prefix` is Hydra's: empty, +, ++ or ~."""
+
+    prefix: str
+    key: str
+    value: Any
+
+    def __str__(self) -> str:
+        bare = self.prefix == "~" and self.value is None
+        return f"{self.prefix}{self.key}" + ("" if bare else f"={hydra_text(self.value)}")
+
+    def applied(self, config: Json) -> Json | None:
+        """As Hydra would. None if the config lacks the key, which another arm may have."""
+        present = lookup(config, self.key)
+        if present is ABSENT and self.prefix in ("", "~"):
+            return None
+        if self.prefix == "~":
+            if self.value not in (None, present):
+                raise UserError(f"Cannot remove {self.key}={self.value}: its value is {present}.")
+            return assigned(config, self.key, ABSENT)
+        if self.prefix == "+" and present not in (ABSENT, None) and not self._is_container:
+            raise UserError(f"{self.key} is in the config already. Drop the + in {self}.")
+        if isinstance(present, dict) and isinstance(self.value, dict):
+            for key, value in flattened(self.value, f"{self.key}.").items():
+                config = assigned(config, key, value)
+            return config
+        return assigned(config, self.key, self.value)
+
+    @property
+    def _is_container(self) -> bool:
+        return isinstance(self.value, dict | list)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """An override as typed: one value or a sweep, of a key or of a config group."""
+
+    override: Override
+    is_group: bool
+
+    @property
+    def key(self) -> str:
+        return self.override.get_key_element().lstrip("+~")
+
+    @property
+    def text(self) -> str:
+        return str(self.override.input_line)
+
+    @property
+    def sweeps(self) -> bool:
+        return self.override.is_sweep_override()
+
+    def changes(self) -> list[Change]:
+        override, prefix = self.override, self.override.get_key_element().removesuffix(self.key)
+        if not self.sweeps:
+            return [Change(prefix, self.key, override.value())]
+        if not override.is_discrete_sweep():
+            raise UserError(f"{self.text} is an interval, which only study=search can sample.")
+        sweep = override.value()
+        if isinstance(sweep, RangeSweep):
+            if not sweep.step or ((sweep.stop or 0) - (sweep.start or 0)) / sweep.step > MOST_ARMS:
+                raise UserError(f"{self.text} has over {MOST_ARMS:,} values. Narrow it.")
+        values = [_plain(value) for value in override.sweep_iterator()]
+        if not values:
+            raise UserError(f"{self.text} has no values. Check its bounds or its pattern.")
+        return [Change(prefix, self.key, value) for value in values]
+
+
+def parse(texts: Sequence[str], loader: ConfigLoader | None = None) -> list[Axis]:
+    """Without a loader, no key counts as a config group."""
+    parser = OverridesParser.create(config_loader=loader)
+    overrides = [_parse_one(parser, text) for text in texts]
+    return [Axis(own, bool(loader and _is_group(own, loader))) for own in overrides]
+
+
+def _is_group(override: Override, loader: ConfigLoader) -> bool:
+    is_named = not isinstance(override.value(), dict)
+    return is_named and any(s.is_group(override.key_or_group) for s in loader.get_sources())
+
+
+def hydra_text(value: Any) -> str:
+    """Text that Hydra's parser reads back as this value."""
+    if isinstance(value, str):
+        bare = _BARE_WORD.fullmatch(value)
+        return value if bare else QuotedString(value, Quote.double).with_quotes()
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(hydra_text, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{hydra_text(item)}" for key, item in value.items()) + "}"
+    return "null" if value is None else str(value).lower()
+
+
+def unknown_key(key: str, config: Json) -> UserError:
+    known = [*flattened(config), *config]
+    hint = suggestion(key, known) or f" See --help, or add a key of your own with +{key}=..."
+    return UserError(f"{key} is not a key of this config.{hint}")
+
+
+def _parse_one(parser: OverridesParser, text: str) -> Override:
+    """Names like `forêt.csv` and `plots(1).csv` are outside Hydra's grammar until quoted."""
+    key, equals, value = text.partition("=")
+    for attempt in (text, f"{key}{equals}{_quoted(value)}"):
+        try:
+            return parser.parse_overrides([attempt])[0]
+        except HydraException:
+            continue
+    raise UserError(f"Cannot read the override {text!r}. Write key=value; see --help.")
+
+
+def _quoted(value: str) -> str:
+    if value.startswith("[") and value.endswith("]"):
+        return hydra_text([item.strip() for item in value[1:-1].split(",")])
+    is_one = "," not in value or re.match(r"\w+\(.*\)$", value) or Path(value[:255]).exists()
+    return ",".join(map(hydra_text, [value] if is_one else value.split(",")))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, QuotedString):
+        return value.text
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return value

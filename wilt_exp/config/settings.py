@@ -1,0 +1,138 @@
+"""One trial's config, checked into typed sections."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+from wilt_exp.arrays import Json
+from wilt_exp.data.cleaning import Cleaning
+from wilt_exp.data.dataset import Source
+from wilt_exp.data.features import Features
+from wilt_exp.data.splits import Split
+from wilt_exp.documents import assigned
+from wilt_exp.errors import UserError
+from wilt_exp.evaluation.policy import Policy
+from wilt_exp.models.family import Family
+from wilt_exp.models.training import Loss, Optimizer, Trainer
+from wilt_exp.sections import S, Section, Seed, check_section, find_plugin
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    seed: int
+    data: Source
+    cleaning: Cleaning
+    split: Split
+    features: Features
+    model: Family
+    loss: Loss
+    optimizer: Optimizer | None
+    trainer: Trainer
+    decision: Policy
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """With other values for `seed` or `section.key`. The caller vouches for their types."""
+        parts: dict[str, Any] = {}
+        for key, value in changes.items():
+            name, _, field = key.partition(".")
+            section = parts.get(name) or getattr(self, name)
+            parts[name] = replace(section, **{field: value}) if field else value
+        return replace(self, **parts) if parts else self
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Root(Section):
+    seed: Seed
+
+
+def check_settings(config: Json) -> Settings:
+    """Keys beside the sections are the user's own, for interpolation or as notes."""
+    model = _with_own_module(section(config, "model"))
+    has_optimizer = config.get("optimizer") is not None
+    return Settings(
+        seed=checked(_Root, {"seed": config.get("seed")}, "").seed,
+        data=checked(source_of(config), section(config, "data"), "data"),
+        cleaning=checked(Cleaning, section(config, "cleaning"), "cleaning"),
+        split=checked(Split, section(config, "split"), "split"),
+        features=checked(Features, section(config, "features"), "features"),
+        model=checked(family_of(config), model, "model"),
+        loss=checked(Loss, _with_own_loss(section(config, "loss")), "loss"),
+        optimizer=checked(Optimizer, section(config, "optimizer"), "optimizer")
+        if has_optimizer
+        else None,
+        trainer=checked(Trainer, section(config, "trainer"), "trainer"),
+        decision=checked(Policy, section(config, "decision"), "decision"),
+    )
+
+
+def checked(kind: type[S], values: Json, name: str) -> S:
+    """Sweeps repeat most sections thousands of times."""
+    return _checked(kind, json.dumps(values), name)
+
+
+@lru_cache(maxsize=1024)
+def _checked(kind: type[S], values: str, name: str) -> S:
+    return check_section(kind, json.loads(values), name)
+
+
+def section(config: Json, name: str) -> Json:
+    """Without the values that are still `???`, which then count as not set."""
+    values = config.get(name)
+    if not isinstance(values, dict):
+        raise UserError(f"{name} must be a config section; got {values!r}. See --help.")
+    return {key: value for key, value in values.items() if value != "???"}
+
+
+def source_of(config: Json) -> type[Source]:
+    return find_plugin("wilt_exp.data", str(section(config, "data").get("source")), "SOURCE")
+
+
+def family_of(config: Json) -> type[Family]:
+    model = section(config, "model")
+    return _family("custom" if model.get("_target_") else model.get("family"))
+
+
+def with_absolute_paths(config: Json) -> Json:
+    """So that the recorded config runs from any folder."""
+
+    def absolute(value: Any) -> Any:
+        if isinstance(value, list):
+            return [absolute(item) for item in value]
+        unset = value in (None, "???") or isinstance(value, dict)
+        return value if unset else str(Path(str(value)).expanduser().absolute())
+
+    for key in source_of(config).path_keys:
+        config = assigned(config, f"data.{key}", absolute(config["data"].get(key)))
+    return config
+
+
+def _family(name: object) -> type[Family]:
+    return find_plugin("wilt_exp.models", str(name), "FAMILY")
+
+
+def _with_own_module(values: Json) -> Json:
+    target = values.pop("_target_", None)
+    if not target:
+        return values
+    built_in = _names(_family(values["family"])) if "family" in values else set()
+    return {
+        "family": "custom",
+        "target": target,
+        "arguments": {key: value for key, value in values.items() if key not in built_in},
+        "inherited": {key: values[key] for key in built_in - {"family"} if key in values},
+    }
+
+
+def _with_own_loss(values: Json) -> Json:
+    target = values.pop("_target_", None)
+    if not target:
+        return values
+    arguments = {key: values.pop(key) for key in list(values) if key not in _names(Loss)}
+    return values | {"target": target, "arguments": arguments}
+
+
+def _names(kind: type[Section]) -> set[str]:
+    return {field.name for field in fields(kind)}

@@ -1,0 +1,40 @@
+"""Permutation importance."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from wilt_exp.arrays import Floats, Ints
+from wilt_exp.evaluation.metrics import confusion_matrix, confusion_metrics
+
+MOST_INPUTS = 500
+_MOST_ROWS, _MOST_SHUFFLES = 2000, 10
+_ROW_BUDGET = 100_000
+"""Rows classified in all, over every input and shuffle."""
+
+
+def permutation_importance(
+    classify: Callable[[Floats], Ints], x: Floats, y: Ints, rows: Ints, class_count: int
+) -> list[float]:
+    """By input, the mean fall in balanced accuracy on a sample of `rows` when it is shuffled.
+
+    Empty past MOST_INPUTS, as the cost grows with the square of their number.
+    """
+    inputs, rng = x.shape[1], np.random.default_rng(0)
+    if inputs > MOST_INPUTS:
+        return []
+    sample = rng.permutation(rows)[: min(_MOST_ROWS, _ROW_BUDGET // inputs)]
+    shuffles = min(_MOST_SHUFFLES, _ROW_BUDGET // inputs // len(sample))
+    copies, y = np.tile(x[sample], (shuffles, 1)), y[sample]
+
+    def accuracy() -> float:
+        matrices = confusion_matrix(y, classify(copies).reshape(shuffles, -1), class_count)
+        return float(confusion_metrics(matrices)["balanced_accuracy"].mean())
+
+    intact, falls = accuracy(), []
+    for place in range(inputs):
+        column = copies[:, place].copy()
+        copies[:, place] = rng.permuted(column.reshape(shuffles, -1), axis=1).ravel()
+        falls.append(intact - accuracy())
+        copies[:, place] = column
+    return falls

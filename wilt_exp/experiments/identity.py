@@ -1,0 +1,58 @@
+"""Whether a record holds this very experiment, so that it may be resumed."""
+
+import hashlib
+from collections.abc import Sequence
+
+from wilt_exp.arrays import Json
+from wilt_exp.config.overrides import hydra_text
+from wilt_exp.config.sweep import Arm
+from wilt_exp.documents import flattened
+from wilt_exp.errors import UserError
+from wilt_exp.experiments.study import TOTALS
+from wilt_exp.experiments.workbench import Workbench
+from wilt_exp.tracking.record import Record
+
+_FREE = ("out", "shards", "trainer.threads", *TOTALS)
+
+
+def data_hash(arms: Sequence[Arm], bench: Workbench) -> str:
+    digests = list(dict.fromkeys(bench.dataset(arm.settings.data).digest for arm in arms))
+    return (
+        digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
+    )
+
+
+def check_same_experiment(record: Record, arms: Sequence[Arm], data: str) -> None:
+    difference = (
+        _config_difference(record, arms) if (record.path / "config.yaml").exists() else None
+    )
+    if difference is None and record.manifest["data_hash"] != data:
+        difference = "its data has other content"
+    if difference:
+        raise UserError(
+            f"{record.path} holds a different experiment: {difference}. Choose another out, or "
+            f"resume that one with {record.manifest['resume']}"
+        )
+
+
+def _config_difference(record: Record, arms: Sequence[Arm]) -> str | None:
+    recorded = record.arm_configs
+    for config, arm in zip(recorded, arms, strict=False):
+        free = (*_FREE, *(f"data.{key}" for key in arm.settings.data.path_keys))
+        then, now = _deciding(config, free), _deciding(arm.config, free)
+        for key in then | now:
+            if then.get(key) != now.get(key):
+                return (
+                    f"{key} was {hydra_text(then.get(key))} and is now {hydra_text(now.get(key))}"
+                )
+    if len(recorded) != len(arms):
+        keys = ", ".join(
+            {**record.config.get("sweep", [{"labels": {}}])[0]["labels"], **arms[0].labels}
+        )
+        return f"its sweep over {keys} had {len(recorded)} configs and now has {len(arms)}"
+    return None
+
+
+def _deciding(config: Json, free: Sequence[str]) -> Json:
+    flat = flattened(config)
+    return {k: v for k, v in flat.items() if k not in free and not k.startswith("wandb.")}

@@ -1,0 +1,72 @@
+"""Ranking on validation rows."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from wilt_exp.arrays import Floats
+from wilt_exp.config.settings import Settings
+from wilt_exp.errors import UserError
+from wilt_exp.evaluation.metrics import LOWER_IS_BETTER, defined_mean
+from wilt_exp.tracking.batches import Outcome
+
+T = TypeVar("T")
+COMMON_METRIC = "macro_f1"
+
+
+def ranking_metric(asked: str, settings: Iterable[Settings]) -> str:
+    """`auto` is the loss where all configs share one, and otherwise a metric that all have."""
+    losses = {
+        repr(s.loss) if s.model.has_epochs and not s.model.averages else None for s in settings
+    }
+    comparable = len(losses) == 1 and None not in losses
+    if asked == "loss" and not comparable:
+        raise UserError(
+            "study.metric=loss cannot rank these configs: their losses differ in kind or weights, "
+            f"or are not defined. Use a metric such as study.metric={COMMON_METRIC}."
+        )
+    if asked != "auto":
+        return asked
+    return "loss" if comparable else COMMON_METRIC
+
+
+def values_of(outcomes: Sequence[Outcome], side: str, metric: str) -> Floats:
+    return np.array([outcome.metrics.get(side, {}).get(metric) for outcome in outcomes], float)
+
+
+def mean_of(outcomes: Sequence[Outcome], side: str, metric: str) -> float:
+    return float(defined_mean(values_of(outcomes, side, metric), axis=0))
+
+
+def spread(values: Floats) -> float:
+    defined = values[~np.isnan(values)]
+    return float(defined.std(ddof=1)) if len(defined) > 1 else np.nan
+
+
+def badness(outcomes: Sequence[Outcome], metric: str) -> float:
+    """Lower is better, and undefined is worst."""
+    mean = mean_of(outcomes, "val", metric)
+    return np.inf if np.isnan(mean) else mean if metric in LOWER_IS_BETTER else -mean
+
+
+def leagues(
+    entries: Iterable[T], outcomes_of: Callable[[T], Sequence[Outcome]], metric: str
+) -> list[list[T]]:
+    """The entries that share their validation rows, each league with its best first."""
+    by_rows: dict[frozenset[str], list[T]] = {}
+    for entry in entries:
+        rows = frozenset(outcome.row_keys["val"] for outcome in outcomes_of(entry))
+        by_rows.setdefault(rows, []).append(entry)
+    return [
+        sorted(league, key=lambda entry: badness(outcomes_of(entry), metric))
+        for league in by_rows.values()
+    ]
+
+
+def grouped(items: Iterable[T], key: Callable[[T], object]) -> list[list[T]]:
+    """In order of first appearance."""
+    groups: dict[object, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return list(groups.values())

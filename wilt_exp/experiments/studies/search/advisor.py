@@ -1,0 +1,122 @@
+"""Optuna, by ask and tell.
+
+The record is the only truth. A resumed search asks again from the start, with the same seed, and
+is told the recorded results; so it reaches the state of the interrupted one and goes on from there.
+"""
+
+import json
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import optuna
+from optuna.samplers import RandomSampler, TPESampler
+from optuna.storages import JournalStorage
+from optuna.storages.journal import BaseJournalBackend
+from optuna.trial import FrozenTrial, TrialState
+
+from wilt_exp.arrays import Json
+from wilt_exp.experiments.studies.search.space import Dimension
+
+_REDRAWS = 200
+_ARM = "arm"
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    trial: optuna.Trial
+    arm: int
+    values: Json
+
+
+class Advisor:
+    def __init__(
+        self, spaces: dict[str, Sequence[Dimension]], sampler: str, seed: int, *, minimise: bool
+    ) -> None:
+        """`spaces` is by the name of the arm."""
+        self._spaces = spaces
+        seed %= 2**32
+        self._random = RandomSampler(seed + 1 & 0xFFFFFFFF)
+        self._sampler = TPESampler(seed=seed) if sampler == "tpe" else RandomSampler(seed)
+        self._direction = "minimize" if minimise else "maximize"
+        self._study = optuna.create_study(direction=self._direction, sampler=self._sampler)
+        self._seen: set[str] = set()
+        self._told: list[FrozenTrial] = []
+
+    def ask(self) -> Suggestion | None:
+        """A config not suggested before; None when a finite space seems used up."""
+        for attempt in range(_REDRAWS):
+            self._study.sampler = self._random if attempt else self._sampler
+            suggestion = self._suggest(self._study.ask())
+            if (key := repr((suggestion.arm, suggestion.values))) not in self._seen:
+                self._seen.add(key)
+                return suggestion
+            self._study.tell(suggestion.trial, state=TrialState.FAIL)
+        return None
+
+    def tell(self, suggestion: Suggestion, value: float, *, pruned: bool) -> None:
+        """A NaN value is a failure."""
+        if value != value:
+            told = self._study.tell(suggestion.trial, state=TrialState.FAIL)
+        elif pruned:
+            suggestion.trial.report(value, 0)
+            told = self._study.tell(suggestion.trial, state=TrialState.PRUNED)
+        else:
+            told = self._study.tell(suggestion.trial, value)
+        self._told.append(told)
+
+    def journal(self) -> str:
+        """The search so far, as the text of a journal storage file."""
+        backend = _Journal()
+        study = optuna.create_study(
+            storage=JournalStorage(backend), study_name="search", direction=self._direction
+        )
+        study.add_trials(self._told)
+        return "".join(f"{json.dumps(entry)}\n" for entry in backend.entries)
+
+    def _suggest(self, trial: optuna.Trial) -> Suggestion:
+        names = list(self._spaces)
+        arm = trial.suggest_categorical(_ARM, names) if len(names) > 1 else names[0]
+        # Two arms may give one key different ranges, which Optuna allows only under two names.
+        suffix = f" ({arm})" if len(names) > 1 else ""
+        values = {own.key: own.suggest(trial, own.key + suffix) for own in self._spaces[arm]}
+        return Suggestion(trial, names.index(arm), values)
+
+
+def importances(journal: str) -> dict[str, float]:
+    """How much each dimension matters, by Optuna's default evaluator."""
+    backend = _Journal()
+    backend.entries = [json.loads(entry) for entry in journal.splitlines()]
+    study = optuna.load_study(study_name="search", storage=JournalStorage(backend))
+    if len(study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])) < 2:
+        return {}
+    return {
+        name: float(value) for name, value in optuna.importance.get_param_importances(study).items()
+    }
+
+
+class _Journal(BaseJournalBackend):
+    """In memory. Optuna's file backend syncs every line, and a torn last line makes it unreadable."""
+
+    def __init__(self) -> None:
+        self.entries: list[dict[str, Any]] = []
+
+    def read_logs(self, log_number_from: int) -> list[dict[str, Any]]:
+        return self.entries[log_number_from:]
+
+    def append_logs(self, logs: list[dict[str, Any]]) -> None:
+        self.entries += json.loads(json.dumps(logs))
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    level = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
+            yield
+    finally:
+        optuna.logging.set_verbosity(level)

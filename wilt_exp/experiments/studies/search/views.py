@@ -1,0 +1,87 @@
+"""A search's pictures: history, importance and parallel coordinates."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from wilt_exp.arrays import Json
+from wilt_exp.config.overrides import hydra_text
+from wilt_exp.evaluation.metrics import LOWER_IS_BETTER, TITLES
+from wilt_exp.tracking.blocks import Block, Cell, Chart, Table, axes, colour, label
+from wilt_exp.tracking.charts import bar_chart, line, points
+
+_TABLE_ROWS = 10
+_LOG_SPAN = 100
+
+
+def search_blocks(ranked: Sequence[Json], metric: str, importance: dict[str, float]) -> list[Block]:
+    """`ranked` holds each finished candidate's `candidate`, `keys` and `value`, best first."""
+    quantity = f"validation {TITLES[metric]}"
+    keys = list(dict.fromkeys(key for own in ranked for key in own["keys"]))
+    rows = [
+        [own["candidate"], *(_cell(own["keys"].get(key, "")) for key in keys), own["value"]]
+        for own in ranked[:_TABLE_ROWS]
+    ]
+    blocks: list[Block] = [_history(ranked, metric, quantity)]
+    if importance:
+        blocks.append(bar_chart("Parameter importance", importance, "share (PED-ANOVA)"))
+    return [
+        *blocks,
+        _parallel_coordinates(ranked, keys, metric, quantity),
+        Table("Best candidates", ["candidate", *keys, quantity], rows),
+        *[Table("Parameter importance", ["key", "share"], list(importance.items()))]
+        * bool(importance),
+    ]
+
+
+def _cell(value: Any) -> Cell:
+    return value if isinstance(value, str | float | int) else hydra_text(value)
+
+
+def _history(ranked: Sequence[Json], metric: str, quantity: str) -> Chart:
+    numbers, values = np.array(sorted((own["candidate"], own["value"]) for own in ranked)).T
+    best = (np.fmin if metric in LOWER_IS_BETTER else np.fmax).accumulate(values)
+    so_far = line("best so far", numbers, best, colour(1))
+    so_far["line"]["shape"] = "hv"
+    return Chart(
+        "Search history",
+        [points("candidate", numbers, values, colour(0)), so_far],
+        axes("candidate", quantity),
+    )
+
+
+def _parallel_coordinates(
+    ranked: Sequence[Json], keys: Sequence[str], metric: str, quantity: str
+) -> Chart:
+    worst_first = ranked[::-1]  # so that the best lines lie on top
+    objective = [own["value"] for own in worst_first]
+    dimensions = [_axis(key, [own["keys"].get(key) for own in worst_first]) for key in keys]
+    trace = {
+        "type": "parcoords",
+        "line": {
+            "color": list(range(len(ranked))),
+            "colorscale": [[0, "#d5dbe1"], [0.7, "#8fb8d1"], [1, colour(1)]],
+        },
+        "dimensions": [*dimensions, {"label": quantity, "values": objective}],
+    }
+    layout = {"margin": {"t": 50, "l": 90, "r": 90, "b": 30}}
+    note = "The best candidates are orange. Drag along an axis to filter."
+    return Chart("Parallel coordinates", [trace], layout, note, wide=True)
+
+
+def _axis(key: str, values: Sequence[Any]) -> Json:
+    if all(type(value) in (int, float) for value in values):
+        if min(values) > 0 and max(values) / min(values) > _LOG_SPAN:
+            return {"label": f"log10 {label(key)}", "values": np.log10(values)}
+        return {"label": label(key), "values": values}
+    numbers = sorted({value for value in values if type(value) in (int, float)})
+    others = [value for value in values if type(value) not in (int, float)]
+    places = {text: n for n, text in enumerate(dict.fromkeys(map(hydra_text, [*others, *numbers])))}
+    ticks = list(places)[:: len(places) // 12 + 1]
+    return {
+        "label": label(key),
+        "values": [places[hydra_text(value)] for value in values],
+        "tickvals": [places[text] for text in ticks],
+        "ticktext": [label(text[:18]) for text in ticks],
+    }

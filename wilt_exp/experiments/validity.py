@@ -1,0 +1,141 @@
+"""Validity notes: reasons to read a result with care, each shown only when it applies."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from wilt_exp.arrays import Floats, Json
+from wilt_exp.config.settings import Settings
+from wilt_exp.experiments.results import Results
+from wilt_exp.experiments.study import Conclusion
+from wilt_exp.experiments.workbench import Prepared
+
+_SHARE_SHIFT = 0.1
+_INPUT_SHIFT = 0.2
+_RISE = 1.1
+_SAMPLE = 2000
+
+
+def validity_notes(conclusion: Conclusion, results: Results, testing: Json) -> list[str]:
+    kept, first = conclusion.kept, conclusion.assessed[0]
+    prepared, settings = results.prepared(first), results.settings(first)
+    tested = testing["side"] == "test"
+    return [
+        *prepared.dataset.caveats,
+        *_protocol(prepared, settings),
+        *(_overlap(prepared) if tested else ()),
+        *(_shift(prepared) if tested and testing["folds"] == 1 else ()),
+        *_classes(prepared.dataset.classes, testing),
+        *(_rise(results.rows[kept.chosen[0]]) if len(kept.chosen) == 1 else ()),
+        *(_independence(prepared) if tested else ()),
+        *([] if kept.decision["calibrated"] else [_uncalibrated(testing)]),
+    ]
+
+
+def _protocol(prepared: Prepared, settings: Settings) -> Iterator[str]:
+    removed = prepared.rows.removed
+    if settings.cleaning.remove_from == "all":
+        yield (
+            f"Cleaning came before the split and removed {removed:,} rows, so hard rows may be "
+            "missing from those that were held out."
+        )
+    elif settings.cleaning.fences_from == "all":
+        yield f"The fences that removed {removed:,} training rows were learned on all rows."
+    if settings.loss.weights_from == "all":
+        yield f"Class weights were counted on all {len(prepared.dataset.y) - removed:,} rows."
+
+
+def _overlap(prepared: Prepared) -> Iterator[str]:
+    dataset, rows = prepared.dataset, prepared.rows
+    seen = np.concatenate([rows.train, rows.val])
+    if twins := int(np.isin(dataset.twins[rows.test], dataset.twins[seen]).sum()):
+        yield f"{twins:,} of {len(rows.test):,} test rows have the same inputs as a training or validation row."
+    if dataset.groups is not None and (
+        shared := int(np.isin(dataset.groups[rows.test], dataset.groups[seen]).sum())
+    ):
+        yield (
+            f"{shared:,} of {len(rows.test):,} test rows share a group or site with rows that the "
+            "model learned from, so the result is likely too high for new places."
+        )
+
+
+def _shift(prepared: Prepared) -> Iterator[str]:
+    dataset, rows = prepared.dataset, prepared.rows
+    train, test = (
+        np.bincount(dataset.y[own], minlength=len(dataset.classes)) / len(own)
+        for own in (rows.train, rows.test)
+    )
+    # From the end, so that of two classes the positive one is named.
+    gaps = np.abs(train - test).round(9)
+    worst = len(gaps) - 1 - int(gaps[::-1].argmax())
+    if gaps[worst] > max(_SHARE_SHIFT, 1.5 / np.sqrt(len(rows.test))):
+        yield (
+            f"Class shares shift: {dataset.classes[worst]} is {train[worst]:.1%} of the training "
+            f"rows and {test[worst]:.1%} of the test rows."
+        )
+    yield from _input_shift(prepared, int(np.argmax(np.minimum(train, test))))
+
+
+def _input_shift(prepared: Prepared, label: int) -> Iterator[str]:
+    """Within one class, so that a shift of class shares does not pass for one of inputs."""
+    dataset, numeric = prepared.dataset, prepared.frame.transform.numeric
+    own = (rows[dataset.y[rows] == label] for rows in (prepared.rows.train, prepared.rows.test))
+    train, test = (dataset.x[rows[:: len(rows) // _SAMPLE + 1]] for rows in own)
+    if not numeric or not len(test):
+        return
+    distances = [_kolmogorov_distance(train[:, place], test[:, place]) for place in numeric]
+    # The two-sample test's critical value at 0.1%, divided among the inputs.
+    chance = np.sqrt(np.log(2000 * len(numeric)) / 2 * (1 / len(train) + 1 / len(test)))
+    if max(distances) > max(_INPUT_SHIFT, chance):
+        yield (
+            f"Inputs shift: within class {dataset.classes[label]}, "
+            f"{dataset.inputs[numeric[np.argmax(distances)]].name} differs between training and "
+            f"test rows (Kolmogorov–Smirnov distance {max(distances):.2f})."
+        )
+
+
+def _kolmogorov_distance(first: Floats, second: Floats) -> float:
+    both = np.concatenate([first, second])
+    shares = [np.searchsorted(np.sort(own), both, "right") / len(own) for own in (first, second)]
+    return float(np.abs(shares[0] - shares[1]).max())
+
+
+def _classes(classes: tuple[str, ...], testing: Json) -> Iterator[str]:
+    actual, predicted = testing["confusion"].sum(axis=1), testing["confusion"].sum(axis=0)
+    if never := [
+        f"{name} ({n:,} rows)"
+        for name, n, p in zip(classes, actual, predicted, strict=True)
+        if n and not p
+    ]:
+        yield f"Never predicted: {', '.join(never)}."
+    if absent := [name for name, count in zip(classes, actual, strict=True) if not count]:
+        yield (
+            f"Not evaluated, with 0 held-out rows: {', '.join(absent)}. A class with one group or "
+            "site always stays in training."
+        )
+    if testing["side"] != "test":
+        rows = "validation" if testing["side"] == "val" else "training"
+        yield f"There are no test rows: the analysis is of {testing['rows']:,} {rows} rows, and reads too high."
+
+
+def _rise(row: Json) -> Iterator[str]:
+    if row.get("val/loss") and (row["last_val/loss"] or 0) > _RISE * row["val/loss"]:
+        yield (
+            f"Validation loss rose from {row['val/loss']:.3f} at epoch {row['best_epoch']} to "
+            f"{row['last_val/loss']:.3f} at epoch {row['epochs']}; the best epoch's weights are kept."
+        )
+
+
+def _independence(prepared: Prepared) -> Iterator[str]:
+    if prepared.rows.groups is None and prepared.dataset.groups is None:
+        yield (
+            f"The {len(prepared.dataset.y):,} rows have no groups, so spatial dependence is untested: "
+            "neighbours may lie on both sides of the split."
+        )
+
+
+def _uncalibrated(testing: Json) -> str:
+    return (
+        f"Scores are not calibrated (Brier score {testing['metrics']['brier']:.3f}): read them as "
+        "a ranking, not as probabilities."
+    )

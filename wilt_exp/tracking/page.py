@@ -1,0 +1,177 @@
+"""What a record has to say, in order. The terminal, the report and W&B all draw from here."""
+
+from dataclasses import dataclass
+
+from wilt_exp.arrays import Json
+from wilt_exp.tracking.blocks import Block, Cell, Table, Text, restored
+from wilt_exp.tracking.charts import bar_chart
+from wilt_exp.tracking.learning import epoch_blocks, learning_charts
+from wilt_exp.tracking.record import Record
+from wilt_exp.tracking.testing import SIDES, score_charts, testing_tables
+
+_MOST_BARS = 20
+_MOST_COMPONENTS = 8
+
+
+@dataclass(frozen=True)
+class Part:
+    heading: str
+    blocks: list[Block]
+
+
+def headline(record: Record) -> str:
+    data, size = record.summary["data"], record.summary["model"]
+    family = record.arm_configs[record.summary["kept"]["arm"]]["model"]
+    counts = ", ".join(f"{count:,} {name}" for name, count in size.items())
+    return f"{data['name']} · {family.get('_target_') or family['family']} ({counts})"
+
+
+def answer(record: Record) -> list[str]:
+    """The study's own sentences, and the kept model's result unless they hold a mean already."""
+    testing, sentences = record.analysis["testing"], list(record.analysis["answer"])
+    if failed := record.summary["failed"]:
+        sentences.append(f"{failed:,} trials failed and are left out.")
+    if testing["repeat"] is not None:
+        return sentences
+    low, high = testing["interval"]["accuracy"]
+    rows = f"{testing['rows']:,} {SIDES[testing['side']]} rows"
+    pooled = f", pooled over {testing['folds']} folds" * (testing["folds"] > 1)
+    return [
+        *sentences,
+        f"{'The selected model has an accuracy of' if sentences else 'Accuracy is'} "
+        f"{testing['metrics']['accuracy']:.3f} (95% interval {low:.3f} to {high:.3f}) on {rows}"
+        f"{pooled}; always answering {testing['baseline']['class']} gives "
+        f"{testing['baseline']['accuracy']:.3f}.",
+    ]
+
+
+def data_blocks(record: Record) -> list[Block]:
+    data, analysis = record.summary["data"], record.analysis
+    sides = f"{data['train']:,} train, {data['val']:,} validation, {data['test']:,} test"
+    if "folds" in data:
+        sides = f"{data['test']:,} tested over {data['folds']} folds, then {data['train']:,} to fit the kept model"
+    sentences = [f"{data['rows']:,} rows: {sides} ({data['split']} split).", *analysis["remarks"]]
+    if analysis["flagged"]:
+        counts = list(analysis["flagged"].items())
+        listed = (
+            counts
+            if len(counts) <= _MOST_BARS
+            else sorted(counts, key=lambda own: -own[1])[:_MOST_BARS]
+        )
+        outside = ", ".join(f"{name} {count:,}" for name, count in listed)
+        sentences.append(
+            f"Cleaning removed {data['removed']:,} rows. Values outside the fences: {outside}."
+        )
+    if set(data["class_weights"].values()) != {1}:
+        weights = ", ".join(
+            f"{name} {value:.4f}"
+            for name, value in list(data["class_weights"].items())[:_MOST_BARS]
+        )
+        sentences.append(f"Class weights: {weights}.")
+    return [Text(sentence) for sentence in (*sentences, *_decision(record))]
+
+
+def study_blocks(record: Record) -> list[Block]:
+    return [restored(block) for block in record.analysis["blocks"]]
+
+
+def loading_blocks(record: Record) -> list[Block]:
+    loadings = record.analysis["loadings"]
+    if loadings is None:
+        return []
+    rows: list[list[Cell]] = [
+        [name, *weights[:_MOST_COMPONENTS]]
+        for name, weights in zip(loadings["inputs"], loadings["weights"], strict=True)
+    ]
+    inputs = "signed log1p of the inputs" if loadings["log"] else "inputs"
+    note = f"A component is the sum of these weights times the standardised {inputs}."
+    return [
+        Table(
+            "Component loadings", ["input", *loadings["components"][:_MOST_COMPONENTS]], rows, note
+        )
+    ]
+
+
+def testing_heading(testing: Json) -> str:
+    whose = " of the first repeat" * (testing["repeat"] is not None)
+    return f"On the {testing['rows']:,} {SIDES[testing['side']]} rows{whose}"
+
+
+def parts(record: Record) -> list[Part]:
+    """The whole page below the answer, but for the table of trials."""
+    analysis, testing = record.analysis, record.analysis["testing"]
+    every = [
+        Part("The study", study_blocks(record)),
+        Part("Training", [*learning_charts(record), *epoch_blocks(record)]),
+        Part("The scene", _scene(analysis["source"])),
+        Part(
+            testing_heading(testing),
+            [
+                *testing_tables(analysis),
+                *score_charts(analysis),
+                *_importance(analysis),
+                *_mistakes(testing),
+            ],
+        ),
+        Part("The model", [*_tree(analysis["model"]), *loading_blocks(record)]),
+        Part("The data", data_blocks(record)),
+    ]
+    return [part for part in every if part.blocks]
+
+
+def _decision(record: Record) -> list[str]:
+    decision, classes = record.summary["decision"], record.analysis["classes"]
+    adjusted = (decision["slope"], decision["intercept"]) != (1, 0)
+    if not adjusted and decision["threshold"] == 0.5:
+        return []
+    score = (
+        "calibrated probability"
+        if decision["calibrated"]
+        else "adjusted score"
+        if adjusted
+        else "score"
+    )
+    return [f"A row is {classes[1]} when its {score} reaches {decision['threshold']:.4g}."]
+
+
+def _importance(analysis: Json) -> list[Block]:
+    largest = sorted(analysis["importance"].items(), key=lambda own: -own[1])[:_MOST_BARS]
+    note = "Correlated inputs stand in for each other, so each can look less needed than it is."
+    chart = bar_chart(
+        "Permutation importance", dict(largest), "fall in balanced accuracy when shuffled", note
+    )
+    return [chart] if largest else []
+
+
+def _mistakes(testing: Json) -> list[Block]:
+    mistakes = testing["mistakes"]
+    if not mistakes:
+        return []
+    rows = [
+        [own["row"], *own["ids"].values(), own["actual"], own["predicted"], own["score"]]
+        for own in mistakes
+    ]
+    return [
+        Table(
+            "The worst mistakes",
+            ["row", *mistakes[0]["ids"], "actual", "predicted", "score of actual"],
+            rows,
+        )
+    ]
+
+
+def _scene(source: Json) -> list[Block]:
+    if "scene" not in source:
+        return []
+    from wilt_exp.tracking.scene_view import scene_blocks
+
+    return scene_blocks(source)
+
+
+def _tree(model: Json) -> list[Block]:
+    if "tree" not in model:
+        return []
+    from wilt_exp.tracking.blocks import Html
+    from wilt_exp.tracking.tree_view import tree_html
+
+    return [Html("The tree", tree_html(model["tree"]))]

@@ -1,0 +1,125 @@
+"""A record in the terminal."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table as RichTable
+from rich.text import Text as RichText
+
+from wilt_exp.console import output
+from wilt_exp.tracking import page
+from wilt_exp.tracking.blocks import Block, Table, Text, shown
+from wilt_exp.tracking.learning import epoch_blocks
+from wilt_exp.tracking.record import REPORT, Record
+from wilt_exp.tracking.testing import class_table, confusion_table, metric_table
+
+_MOST_ROWS = 30
+_MAIN_METRICS = (
+    "accuracy",
+    "  baseline",
+    "balanced",
+    "sensitivity",
+    "specificity",
+    "macro F1",
+    "kappa",
+    "ROC AUC",
+)
+
+
+def show(record: Record) -> None:
+    """The answer comes last, where the eye is when the command ends."""
+    analysis, summary = record.analysis, record.summary
+    output.print(page.headline(record), style="bold")
+    print_blocks([*page.data_blocks(record), *page.study_blocks(record)])
+    if analysis["testing"]["repeat"] is None:
+        print_blocks([*epoch_blocks(record), *page.loading_blocks(record)])
+        _print_tree(analysis["model"].get("tree"))
+        print_blocks(_testing(record))
+    output.print()
+    notes = RichTable.grid(padding=(0, 1))
+    for note in analysis["notes"]:
+        notes.add_row(RichText("Note", style="yellow"), RichText(note, style="dim"))
+    output.print(notes, "")
+    for sentence in page.answer(record):
+        output.print(sentence, style="bold")
+    output.print()
+    if "command" in summary:
+        _print_labelled("Alone ", summary["command"])
+    fits = f"{summary['trials']:,} fit{'s' * (summary['trials'] > 1)}"
+    _print_labelled("Record", f"{record.path} ({fits} in {summary['seconds']['fit']:.2f} s)")
+    _print_labelled("Report", str(record.path / REPORT))
+
+
+def print_blocks(blocks: Sequence[Block]) -> None:
+    for block in blocks:
+        if isinstance(block, Text):
+            output.print(block.text)
+        elif isinstance(block, Table):
+            output.print()
+            output.print(block.title, style="bold")
+            output.print(Padding.indent(rich_table(block, _MOST_ROWS), 2))
+            more = f"The report has {len(block.rows) - _MOST_ROWS:,} more rows. " * (
+                len(block.rows) > _MOST_ROWS
+            )
+            if more or block.note:
+                output.print(Padding.indent(RichText(more + block.note, style="dim"), 2))
+
+
+def rich_table(table: Table, most_rows: int | None = None) -> RenderableType:
+    drawn = RichTable(
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=True,
+        header_style="dim",
+    )
+    for name, numeric in zip(table.columns, table.numeric, strict=True):
+        drawn.add_column(RichText(name), justify="right" if numeric else "left", overflow="fold")
+    for row in table.rows[:most_rows]:
+        drawn.add_row(*(RichText(shown(cell)) for cell in row))
+    return drawn
+
+
+def _testing(record: Record) -> list[Block]:
+    analysis = record.analysis
+    every = metric_table(analysis)
+    main = [row for row in every.rows if str(row[0]).startswith(_MAIN_METRICS)]
+    blocks: list[Block] = [
+        Table(page.testing_heading(analysis["testing"]), every.columns, main, every.note)
+    ]
+    matrix = confusion_table(analysis)
+    if matrix and len(matrix.rows) <= 12:
+        blocks.insert(
+            0, _numbered(matrix) if len(" ".join(matrix.columns)) > output.width - 24 else matrix
+        )
+    if len(analysis["classes"]) > 2:
+        by_class = class_table(analysis)
+        kept = (0, 1, 2, 5, 7)
+        blocks.append(
+            Table(
+                by_class.title,
+                [by_class.columns[n] for n in kept],
+                [[row[n] for n in kept] for row in by_class.rows],
+            )
+        )
+    return blocks
+
+
+def _numbered(matrix: Table) -> Table:
+    """Long class names do not fit above the columns."""
+    rows = [[f"{n} {row[0]}", *row[1:]] for n, row in enumerate(matrix.rows, 1)]
+    return Table(matrix.title, [matrix.columns[0], *(str(n + 1) for n in range(len(rows)))], rows)
+
+
+def _print_tree(tree: dict[str, object] | None) -> None:
+    if tree:
+        from wilt_exp.tracking.tree_view import tree_text
+
+        output.print("\nThe tree", style="bold")
+        output.print(Padding.indent(tree_text(tree), 2))
+
+
+def _print_labelled(label: str, text: str) -> None:
+    output.print(RichText.assemble((f"{label}  ", "dim"), text), soft_wrap=True)

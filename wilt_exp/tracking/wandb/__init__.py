@@ -1,0 +1,1 @@
+"""The W&B view of a record."""
