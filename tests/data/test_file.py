@@ -125,6 +125,13 @@ def test_nothing_in_the_test_file_changes_the_training_rows(load):
     assert "count as missing in 50 rows" in both.remarks[-1]
 
 
+def test_a_group_in_both_files_is_a_caveat(load):
+    train = PLOTS.assign(stand=["a", "b"] * 30)
+    assert not load(train, train.assign(stand="c"), group="stand").caveats
+    (caveat,) = load(train, train.assign(stand=["A", "c", "c"] * 20), group="stand").caveats
+    assert caveat.startswith("20 of the test file's 60 rows share a group")
+
+
 FAULTS = [
     (with_classes(["a", "A"]), {}, "only the class 'a'"),
     (with_classes([None, None]), {}, "no labels"),

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from wilt_exp.models.saved import Model
 
 _MAP_SUFFIXES = (".tif", ".tiff")
+# Ignoring one of these would leave the user with another result than they asked for.
+_TABLE_FLAGS = ("rule", "missing")
+_MAP_FLAGS = ("bands", "nodata", "confidence")
 _IMAGE_SUFFIXES = (*_MAP_SUFFIXES, ".gtif", ".vrt", ".jp2", ".img")
 
 
@@ -24,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, required=True, help=".csv, .tsv, .csv.gz, .parquet or .tif"
     )
     flags = parser.add_argument_group(
-        "tables (how to read one is found out unless it is ambiguous)"
+        "tables (all but --rule are needed only for an ambiguous file)"
     )
     flags.add_argument("--rule", action="store_true", help="add the rule that fired (trees)")
     flags.add_argument("--separator", choices=SEPARATORS)
@@ -46,8 +49,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     check_output(arguments.output, [arguments.record, *arguments.inputs])
     makes_map = arguments.output.suffix.lower() in _MAP_SUFFIXES
-    if makes_map and arguments.rule:
-        raise UserError("--rule adds a column to a table, and a map has none. Remove it.")
+    for flag in _TABLE_FLAGS if makes_map else _MAP_FLAGS:
+        value = getattr(arguments, flag)
+        if value is not None and value is not False:
+            raise UserError(f"--{flag} is only for {'tables' if makes_map else 'maps'}. Remove it.")
     if not makes_map and arguments.inputs[0].suffix.lower() in _IMAGE_SUFFIXES:
         raise UserError(f"{arguments.inputs[0]} is an image, so -o must end in .tif.")
     (predict_map.run if makes_map else _predict_tables)(chosen_model(arguments), arguments)

@@ -89,6 +89,7 @@ def read_dataset(path: Path, test_path: Path | None, typed: Roles, options: Opti
             *_describe(roles, classes, inputs, x, left_out),
             *(remark for part in parts for remark in part.table.remarks),
         ),
+        caveats=() if groups is None else _shared_groups(groups[: sizes[0]], groups[sizes[0] :]),
         origin=origin_of(table),
     )
 
@@ -158,6 +159,16 @@ def _groups(parts: Sequence[_Part], name: str) -> Ints:
             index = int(np.argmax(groups[-1] == MISSING))
             raise column.fault(index, "the row has no group. Fill it in, or remove data.group.")
     return np.concatenate(groups)
+
+
+def _shared_groups(train: Ints, test: Ints) -> tuple[str, ...]:
+    shared = int(np.isin(test, train).sum())
+    if not shared:
+        return ()
+    return (
+        f"{shared:,} of the test file's {len(test):,} rows share a group with training rows, so "
+        "its results may be too good. Add split=group to pool both files and keep groups whole.",
+    )
 
 
 def _coordinates(parts: Sequence[_Part], names: Sequence[str]) -> Floats:

@@ -13,6 +13,8 @@ from wilt_exp.models.ensemble import Ensemble
 from wilt_exp.models.family import Classifier
 from wilt_exp.models.saved import Model
 
+_EXACT_VALUES = 10_000
+
 
 def schema(model: Model) -> list[Json]:
     """The inputs in order, each with its categories or its training range."""
@@ -80,8 +82,10 @@ def _member(classifier: Classifier) -> Json:
 
 
 def _listed(array: Array) -> list[object]:
-    # By way of text, a float32 takes 9 digits and not 17.
-    return (array.astype(str).astype(float) if array.dtype == np.float32 else array).tolist()
+    # By way of text, a float32 takes 9 digits and not 17. Small networks keep all, since their
+    # weights can be large enough to magnify the difference.
+    shorten = array.dtype == np.float32 and array.size > _EXACT_VALUES
+    return (array.astype(str).astype(float) if shorten else array).tolist()
 
 
 def _finite(value: Floats) -> float | None:
