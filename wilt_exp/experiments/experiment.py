@@ -51,7 +51,9 @@ def _start(design: Design, folder: Path, data: str, existing: Record | None) -> 
 def _complete(design: Design, plan: Plan, folder: Path, bench: Workbench) -> None:
     runner = _runner(design, folder, bench)
     if kept := len(runner.batches.refresh().outcomes):
-        messages.print(f"Resuming: {folder} holds {kept:,} finished results.", style="dim")
+        messages.print(
+            f"Resuming {folder}: {kept:,} of its results are there already.", style="dim"
+        )
     with tracker(design, folder) as runner.listener:
         try:
             with runner.progress:

@@ -95,6 +95,6 @@ def shown(cell: Cell) -> str:
     if cell is None or cell != cell:
         return "undefined"
     if isinstance(cell, float):
-        plain = cell == 0 or 1e-3 <= abs(cell) < 1e6
+        plain = cell == 0 or 1e-4 <= abs(cell) < 1e6
         return f"{cell:,.{4 if abs(cell) < 100 else 1}f}" if plain else f"{cell:.2e}"
     return f"{cell:,}" if type(cell) is int else str(cell)

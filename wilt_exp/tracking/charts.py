@@ -58,7 +58,7 @@ def band(x: Floats, low: Floats, high: Floats, hue: str) -> Json:
 
 def listed(quantity: str, count: int) -> Json:
     """The layout of a chart with one named row under another."""
-    rows = {"type": "category", "autorange": "reversed", "showgrid": False}
+    rows = {"type": "category", "autorange": "reversed", "showgrid": False, "ticksuffix": " "}
     return axes(quantity, "", yaxis=rows) | {
         "showlegend": False,
         "height": max(320, 90 + 26 * count),

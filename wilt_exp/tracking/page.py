@@ -21,6 +21,9 @@ class Part:
 
 def headline(record: Record) -> str:
     data, size = record.summary["data"], record.summary["model"]
+    if record.summary["study"] != "grid" or len(record.arm_configs) > 1:
+        kind = record.summary["study"].replace("_", " ")
+        return f"{data['name']} · {kind} study of {record.summary['trials']:,} fits"
     family = record.arm_configs[record.summary["kept"]["arm"]]["model"]
     counts = ", ".join(f"{count:,} {name}" for name, count in size.items())
     return f"{data['name']} · {family.get('_target_') or family['family']} ({counts})"

@@ -47,7 +47,9 @@ def paired_comparison(evidence: Mapping[str, Evidence], lead: str) -> Comparison
         "p has Holm's correction over the pairs; the intervals have none." * (len(differences) > 1),
     )
     chart = interval_chart("Paired differences", intervals, f"difference in test {TITLES[lead]}")
-    return Comparison(rows, [*_sentences(leading), *apart], [chart, table])
+    return Comparison(
+        rows, [*_sentences(leading), *_other_metrics(rows[len(leading) :]), *apart], [chart, table]
+    )
 
 
 def estimate_text(estimate: Estimate) -> str:
@@ -101,6 +103,12 @@ def _sentences(rows: list[Json]) -> list[str]:
     if len(clear) > _MOST_SENTENCES:
         sentences.append(f"{len(clear) - _MOST_SENTENCES} more pairs differ.")
     if len(clear) < len(rows):
-        who = "The other pairs" if clear else "They"
-        sentences.append(f"{who} cannot be told apart by test {TITLES[metric]}.")
+        who = "The other pairs" if clear else "The alternatives"
+        corrected = " after Holm's correction" * (len(rows) > 1)
+        sentences.append(f"{who} cannot be told apart by test {TITLES[metric]}{corrected}.")
     return sentences
+
+
+def _other_metrics(rows: list[Json]) -> list[str]:
+    clear = dict.fromkeys(TITLES[row["metric"]] for row in rows if row["p"] < _LEVEL)
+    return [f"The table shows clear differences in {' and '.join(clear)}."] * bool(clear)

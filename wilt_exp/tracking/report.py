@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from importlib import resources
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,12 @@ from markupsafe import Markup
 from wilt_exp.arrays import Json
 from wilt_exp.documents import plain
 from wilt_exp.tracking import page
-from wilt_exp.tracking.blocks import COLOURS, shown
+from wilt_exp.tracking.blocks import COLOURS, Block, Table, shown
 from wilt_exp.tracking.record import REPORT, Record
 from wilt_exp.tracking.writer import write_text
 
 MOST_LISTED_TRIALS = 10_000
+_SHORT = 5
 
 
 def write_report(record: Record) -> None:
@@ -47,12 +49,26 @@ def write_page(path: Path, **content: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"shown": shown, "kind": lambda block: type(block).__name__}
+    templates.filters |= {
+        "shown": shown,
+        "stacks": _stacks,
+        "kind": lambda block: type(block).__name__,
+    }
     templates.policies["json.dumps_function"] = _compact_json
     plotly = resources.files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
     absent: Json = {"notes": (), "trials": None, "commands": {}, "config": None}
     template = templates.get_template("page.html.j2")
     write_text(path, template.render(absent | content, plotly=Markup(plotly), colours=COLOURS))
+
+
+def _stacks(blocks: Sequence[Block]) -> list[list[Block]]:
+    """Short tables that follow each other share one cell of the page."""
+    stacks: list[list[Block]] = []
+    for is_short, run in groupby(
+        blocks, lambda b: isinstance(b, Table) and len(b.rows) <= _SHORT and not b.is_wide
+    ):
+        stacks += [list(run)] if is_short else [[block] for block in run]
+    return stacks
 
 
 def _compact_json(value: Any, **options: Any) -> str:

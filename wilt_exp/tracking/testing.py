@@ -96,8 +96,10 @@ def score_charts(analysis: Json) -> list[Block]:
             for name, own in curves.items()
         ]
 
+    legend = {"showlegend": len(analysis["classes"]) > 2}
+
     def chart(title: str, traces: list[Json], x: str, y: str, y_range: Json = _UNIT) -> Chart:
-        return Chart(title, traces, axes(x, y, xaxis=_UNIT, yaxis=y_range))
+        return Chart(title, traces, axes(x, y, xaxis=_UNIT, yaxis=y_range) | legend)
 
     diagonal, flagged = reference([0, 1], [0, 1]), "share of rows, highest scores first"
     return [

@@ -97,7 +97,7 @@ def _keys(run: _Run) -> Json:
 
 
 def _name(run: _Run) -> str:
-    return title(_keys(run)) or "all seeds"
+    return title(_keys(run)) or "this configuration"
 
 
 def _assessed(configuration: Configuration) -> list[Outcome]:

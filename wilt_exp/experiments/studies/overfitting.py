@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wilt_exp.arrays import Json
-from wilt_exp.config.sweep import Arm, title
+from wilt_exp.config.sweep import Arm
 from wilt_exp.errors import UserError
 from wilt_exp.evaluation.statistics import holm
 from wilt_exp.experiments.plan import Plan, settled_val
@@ -23,10 +23,10 @@ from wilt_exp.tracking.paired import coverage
 _COLUMNS = {
     "name": "",
     "best_epoch": "best epoch",
+    "best_val_loss": "val loss",
     "epochs": "last epoch",
-    "best_val_loss": "best val loss",
-    "last_val_loss": "last val loss",
-    "gain": "test accuracy gained",
+    "last_val_loss": "val loss",
+    "gain": "gain",
     "low": "95% from",
     "high": "to",
 }
@@ -51,8 +51,8 @@ class Overfitting(Repeated):
 
     def conclude(self, results: Results) -> Conclusion | None:
         def name(outcome: Outcome) -> str:
-            size = {SIZE: outcome.changes[SIZE]} if SIZE in outcome.changes else {}
-            return title(results.arms[outcome.arm].labels | size) or "this model"
+            size = f" size {outcome.changes[SIZE]}" if SIZE in outcome.changes else ""
+            return (results.arms[outcome.arm].name + size).strip() or "this model"
 
         by_name = {name(own[0]): own for own in grouped(results.finished, name)}
         if not by_name:
@@ -145,7 +145,7 @@ def _blocks(
             "Best against last epoch",
             list(_COLUMNS.values()),
             table,
-            f"Epochs and losses are medians. {covered}",
+            f"Epochs and losses are medians; the gain is in test accuracy. {covered}",
         ),
     ]
 

@@ -20,7 +20,7 @@ from wilt_exp.experiments.ranking import badness, grouped, mean_of, ranking_metr
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.runner import Runner
 from wilt_exp.experiments.studies.search.space import Dimension, dimension
-from wilt_exp.experiments.studies.search.views import search_blocks
+from wilt_exp.experiments.studies.search.views import rounded_title, search_blocks
 from wilt_exp.experiments.study import Conclusion, Study
 from wilt_exp.sections import Count, Texts
 from wilt_exp.tracking.batches import FAILED, FINISHED, PRUNED, Outcome
@@ -108,7 +108,7 @@ class Search(Study):
         return Conclusion(
             kept=winner,
             assessed=[winner],
-            answer=self._answer(ranked[0], metric, **counts),
+            answer=[*self._answer(ranked[0], metric, **counts), *_most_important(importance)],
             blocks=search_blocks(ranked, metric, importance),
             summary={
                 "search": {"metric": metric, "best": ranked[0], "importance": importance} | counts
@@ -144,12 +144,9 @@ class Search(Study):
     def _answer(
         self, best: Json, metric: str, candidates: int, pruned: int, val_seeds: int
     ) -> list[str]:
-        shown = {
-            k: float(f"{v:.3g}") if isinstance(v, float) else v for k, v in best["keys"].items()
-        }
         return [
             f"The best of {candidates:,} candidates{f' ({pruned} pruned)' * bool(pruned)} is "
-            f"{title(shown)}, with validation {TITLES[metric]} {best['value']:.4f}"
+            f"{rounded_title(best['keys'])}, with validation {TITLES[metric]} {best['value']:.4f}"
             f"{f', the mean of {val_seeds} draws of the validation rows' * (val_seeds > 1)}.",
             *["The search ended early, as it found no untried config."]
             * (candidates < self.trials),
@@ -216,6 +213,11 @@ class _Rounds:
         if self._curve in curves.column_names and len(curves):
             starts = np.flatnonzero(curves["epoch"].to_numpy() == 0)[1:]
             self._finished_curves += np.split(curves[self._curve].to_numpy(), starts)
+
+
+def _most_important(importance: dict[str, float]) -> list[str]:
+    shares = ", ".join(f"{key} {share:.0%}" for key, share in list(importance.items())[:4])
+    return [f"Parameter importance: {shares}."] * (len(importance) > 1)
 
 
 def _space(arm: Arm, typed: Sequence[Axis], every: Sequence[Axis]) -> list[str]:

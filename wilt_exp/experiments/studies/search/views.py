@@ -7,8 +7,9 @@ import numpy as np
 
 from wilt_exp.arrays import Json
 from wilt_exp.config.overrides import hydra_text
+from wilt_exp.config.sweep import title
 from wilt_exp.evaluation.metrics import LOWER_IS_BETTER, TITLES
-from wilt_exp.tracking.blocks import Block, Cell, Chart, Table, axes, colour, label
+from wilt_exp.tracking.blocks import Block, Chart, Table, axes, colour, label
 from wilt_exp.tracking.charts import bar_chart, line, points
 
 _TABLE_ROWS = 10
@@ -20,8 +21,7 @@ def search_blocks(ranked: Sequence[Json], metric: str, importance: dict[str, flo
     quantity = f"validation {TITLES[metric]}"
     keys = list(dict.fromkeys(key for own in ranked for key in own["keys"]))
     rows = [
-        [own["candidate"], *(_cell(own["keys"].get(key, "")) for key in keys), own["value"]]
-        for own in ranked[:_TABLE_ROWS]
+        [own["candidate"], rounded_title(own["keys"]), own["value"]] for own in ranked[:_TABLE_ROWS]
     ]
     blocks: list[Block] = [_history(ranked, metric, quantity)]
     if importance:
@@ -29,14 +29,12 @@ def search_blocks(ranked: Sequence[Json], metric: str, importance: dict[str, flo
     return [
         *blocks,
         _parallel_coordinates(ranked, keys, metric, quantity),
-        Table("Best candidates", ["candidate", *keys, quantity], rows),
-        *[Table("Parameter importance", ["key", "share"], list(importance.items()))]
-        * bool(importance),
+        Table("Best candidates", ["candidate", "config", quantity], rows),
     ]
 
 
-def _cell(value: Any) -> Cell:
-    return value if isinstance(value, str | float | int) else hydra_text(value)
+def rounded_title(keys: Json) -> str:
+    return title({k: float(f"{v:.3g}") if isinstance(v, float) else v for k, v in keys.items()})
 
 
 def _history(ranked: Sequence[Json], metric: str, quantity: str) -> Chart:
