@@ -12,7 +12,7 @@ import rasterio
 from PIL import Image
 
 import wilt_exp
-from tests.scenes import noise, random_model, write_image
+from tests.scenes import noise, pixel_box, random_model, write_image, write_sites
 from wilt_exp.data.nc_landsat import IMAGE
 from wilt_exp.deploy.maps.legend import Legend
 
@@ -59,6 +59,27 @@ def test_the_map_equals_predict_on_a_table_and_the_records_own(raleigh, command,
     colours = {colour for _, colour in Image.open(tmp_path / "map.png").getcolors(10_000)}
     assert colours >= set(Legend.of(classes).colours)
     assert np.array_equal(np.isnan(read(tmp_path / "map.confidence.tif")[0]), ~valid)
+
+
+def test_categories_and_given_nodata_reach_the_map_and_sites_stay_whole(tmp_path):
+    soil = np.tile(np.arange(50, dtype="uint8") // 10 * 5, (40, 1))
+    soil[6] = 99
+    images = write_image(tmp_path / "a.tif", noise()), write_image(tmp_path / "soil.tif", soil)
+    boxes = [
+        (n, pixel_box(10 * n, 8 * m, 10 * n + 9, 8 * m + 7)) for n in range(3) for m in range(5)
+    ]
+    record = wilt_exp.run(
+        "data=raster",
+        f"data.images=['{images[0]}','{images[1]}']",
+        f"data.labels='{write_sites(tmp_path / 'sites.gpkg', boxes)}'",
+        "data.categorical=soil",
+        "data.nodata={soil:99}",
+        "model=tree",
+        out=tmp_path / "r",
+    )
+    expected = np.where(soil == 99, 255, soil // 5)
+    assert np.array_equal(read(record.path / "map.tif")[0, :, :30], expected[:, :30])
+    assert record.predictions.groupby("site")["fold"].nunique().tolist() == [1] * 15
 
 
 def test_a_table_model_takes_mapped_bands_and_odd_values_are_noticed(saved, command, tmp_path):

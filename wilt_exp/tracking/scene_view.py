@@ -57,8 +57,8 @@ def _class_table(source: Json) -> Table:
         note += " The scene is large, so only a sample was classified: predict writes the full map."
     return Table(
         "Classes and areas",
-        [*columns, "map code", "area", "share"],
-        [[*row, str(code), area, f"{share:.1%}"] for row, code, area, share in figures],
+        ["class", "area", "share", "map code", *columns[1:]],
+        [[row[0], area, f"{share:.1%}", code, *row[1:]] for row, code, area, share in figures],
         note,
     )
 

@@ -1,6 +1,6 @@
 """`data=raster`: the pixels of images under training sites."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import ClassVar
@@ -30,7 +30,7 @@ class RasterSource(Source):
     features: Texts | None = None
     categorical: Texts | None = None
     positive: Text | None = None
-    nodata: float | dict[Text, float] | None = None
+    nodata: float | dict[Text, float] | None = field(default=None, hash=False)
     unlabelled: float | None = None
 
     path_keys: ClassVar[tuple[str, ...]] = ("images", "labels")

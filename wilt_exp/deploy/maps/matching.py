@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from wilt_exp.arrays import Json
 from wilt_exp.data.raster.bands import Band, find_band, numbered, with_nodata
+from wilt_exp.data.tables.spelling import listing
 from wilt_exp.errors import UserError, suggestion
 from wilt_exp.models.saved import Model
 
@@ -33,8 +34,9 @@ def match_bands(
     chosen = [bands[place] for place in places]
     notes = []
     if how:
-        pairs = ", ".join(f"{name} = {b.name}" for name, b in zip(names, chosen, strict=True))
-        notes.append(f"Bands were {how}: {pairs}.")
+        pairs = zip(names, (band.name for band in chosen), strict=True)
+        listed = [name if name == found else f"{name} = {found}" for name, found in pairs]
+        notes.append(f"Bands were {how}: {listing(listed)}.")
     if nodata is None:
         chosen = [_with_nodata_of(trained[p], band) for p, band in zip(used, chosen, strict=True)]
         given = sorted({b.given_nodata for b in chosen if b.given_nodata is not None})
