@@ -32,7 +32,8 @@ def analyse(conclusion: Conclusion, model: Model, results: Results) -> Json:
         evidence = conclusion.evidence or results.pooled_evidence(conclusion.assessed)
     else:
         scores = model.scores(dataset.x[rows])
-        predictions, evidence = Predictions(rows, model.decision.classify(scores), scores), None
+        predictions = Predictions(rows, dataset.y[rows], model.decision.classify(scores), scores)
+        evidence = None
     assessed_model = model if first is conclusion.kept else results.model(first)
     importance = permutation_importance(
         assessed_model.classify, dataset.x, dataset.y, rows, len(dataset.classes)

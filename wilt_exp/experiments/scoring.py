@@ -79,7 +79,7 @@ def measure(
         for n, outcome in enumerate(outcomes[start : start + step]):
             outcome.metrics[side] = outcome.metrics.get(side, {}) | metrics[n]
             if side.endswith("test"):
-                compact = rows.astype(np.int32), predicted[n].astype(np.int16)
+                compact = rows.astype(np.int32), y.astype(np.int16), predicted[n].astype(np.int16)
                 outcome.predictions[side] = Predictions(*compact, scores[n])
 
 

@@ -39,6 +39,7 @@ class TrialResult:
 class Predictions:
     rows: Ints
     """Places in the data set."""
+    actual: Ints
     predicted: Ints
     scores: Floats
 
