@@ -62,5 +62,8 @@ def side_by_side(name: str, folder: Path) -> tuple[Usage, Usage]:
     ours, peer = [], []
     for _ in range(3):
         ours.append(run_command("predict", "record", name, "-o", "ours.csv", folder=folder))
+        # Deleted at once, so that neither waits for the disk to take the other's output.
+        (folder / "ours.csv").unlink()
         peer.append(run_python("-c", PEER, name, folder=folder))
+        (folder / "peer.csv").unlink()
     return min(ours, key=lambda usage: usage.seconds), min(peer, key=lambda usage: usage.seconds)

@@ -124,7 +124,9 @@ def _narrowed(values: Floats) -> Floats:
 def _test_values(matched: Matched, block: Block) -> Floats:
     x, unseen = matched.read(block)
     if unseen.any():
-        names = [column.name for column in compress(matched.inputs, unseen.any(axis=0))]
+        names = [
+            column.name for column in compress(matched.inputs, np.any(unseen, axis=0).tolist())
+        ]
         matched.table.remarks.append(
             f"{matched.table.title}: categories of {listing(names)} that training lacks count as "
             f"missing in {counted(int(unseen.any(axis=1).sum()), 'row')}."

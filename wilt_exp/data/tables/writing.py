@@ -17,7 +17,7 @@ from wilt_exp.errors import UserError
 _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
 _BLOCK_CELLS = 1 << 20
 _PASS_CELLS = 1 << 14
-_FORMULA_STARTS = np.isin(np.arange(256), list(b"=+-@\t\r"))
+_FORMULA_STARTS = "=+-@\t\r"
 _HARMLESS = r"^[+-]([\d.,]+([eE][+-]?\d+)?%?|-*)$"
 
 
@@ -77,12 +77,12 @@ def _lines(columns: list[pa.Array], separator: str) -> pa.Buffer:
 
 def _defused(text: pa.Array) -> pa.Array:
     """Put an apostrophe before text that a spreadsheet would run; signed numbers are harmless."""
+    if not _holds_any(text, _FORMULA_STARTS):
+        return text
     starts = offsets(text)
     filled = np.flatnonzero(starts[1:] > starts[:-1])
     first_bytes = np.frombuffer(joined_bytes(text), np.uint8)[starts[filled] - starts[0]]
-    suspects = filled[_FORMULA_STARTS[first_bytes]]
-    if not len(suspects):
-        return text
+    suspects = filled[np.isin(first_bytes, list(_FORMULA_STARTS.encode()))]
     harmless = pc.match_substring_regex(text.take(suspects), _HARMLESS)
     formulas = np.zeros(len(text), bool)
     formulas[suspects] = ~harmless.to_numpy(zero_copy_only=False)
@@ -94,8 +94,12 @@ def _defused(text: pa.Array) -> pa.Array:
 def _quoted(text: pa.Array, separator: str) -> pa.Array:
     # A spreadsheet may split at a semicolon or tab too, and so start a cell with a formula.
     special = f'{separator};\t"\r\n'
-    everything = joined_bytes(text).to_pybytes()
-    if not any(byte in everything for byte in special.encode()):
+    if not _holds_any(text, special):
         return text
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(text, f"[{special}]"), quoted, text)
+
+
+def _holds_any(text: pa.Array, characters: str) -> bool:
+    everything = joined_bytes(text).to_pybytes()
+    return any(byte in everything for byte in characters.encode())
