@@ -8,6 +8,7 @@ model:
   widths: [128, 64]
   dropout: [0.3, 0.2]
   frequencies: 0
+  gates: false
 
 loss:
   weights: balanced

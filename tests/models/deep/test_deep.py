@@ -28,6 +28,7 @@ from wilt_exp.models.network import scores_of
 @given(
     widths=st.lists(st.integers(1, 9), min_size=1, max_size=3),
     batch_norm=st.booleans(),
+    gates=st.booleans(),
     dropout=st.sampled_from([(0.0,), (0.3, 0.1)]),
     frequencies=st.integers(0, 3),
     classes=st.integers(2, 4),

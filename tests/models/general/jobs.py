@@ -39,7 +39,8 @@ def blobs(classes=3, train=130, val=60):
 def deep(**changes):
     settings = {"widths": (16, 8), "batch_norm": True, "dropout": (0.0,), "frequencies": 2}
     return Deep(
-        family="deep", **{"best_by": "macro_f1", "members": 1, "smoothing": 0} | settings | changes
+        family="deep",
+        **{"best_by": "macro_f1", "members": 1, "smoothing": 0, "gates": True} | settings | changes,
     )
 
 

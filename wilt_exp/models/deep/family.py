@@ -12,7 +12,7 @@ from wilt_exp.errors import UserError
 from wilt_exp.models.family import Fit, Job, Monitor
 from wilt_exp.models.general.family import TorchFamily
 from wilt_exp.models.general.sizing import batch_size, epochs, optimizer_of
-from wilt_exp.sections import Count, Fraction, _as_list
+from wilt_exp.sections import Count, Fraction, as_list
 
 MAX_WEIGHTS = 100_000_000
 
@@ -20,12 +20,13 @@ MAX_WEIGHTS = 100_000_000
 @dataclass(frozen=True, kw_only=True)
 class Deep(TorchFamily):
     widths: Annotated[
-        tuple[Count, ...], Field(min_length=1, max_length=100), BeforeValidator(_as_list)
+        tuple[Count, ...], Field(min_length=1, max_length=100), BeforeValidator(as_list)
     ]
     batch_norm: bool
-    dropout: Annotated[tuple[Fraction, ...], Field(min_length=1), BeforeValidator(_as_list)]
+    dropout: Annotated[tuple[Fraction, ...], Field(min_length=1), BeforeValidator(as_list)]
     """By layer; the last rate holds for any further layers."""
     frequencies: Annotated[int, Field(ge=0, le=12)] | Literal["auto"]
+    gates: bool
     smoothing: Fraction
     best_by: Literal["loss", "macro_f1"]
     members: Annotated[int, Field(ge=1, le=100)]

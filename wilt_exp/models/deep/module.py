@@ -1,11 +1,13 @@
 """The deep network in torch, and its conversion to the saved form."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.utils import parametrize
 
-from wilt_exp.arrays import Floats
+from wilt_exp.arrays import Floats, Ints
 from wilt_exp.models.deep.family import Deep
-from wilt_exp.models.deep.waves import choose_waves
+from wilt_exp.models.deep.waves import choose_waves, two_valued
 from wilt_exp.models.ensemble import Ensemble
 from wilt_exp.models.family import Classifier, Problem
 from wilt_exp.models.general.committee import Committee
@@ -19,13 +21,19 @@ class DeepModule(nn.Module):
     def __init__(self, model: Deep, problem: Problem) -> None:
         super().__init__()
         self.embedding = choose_waves(problem.x_train, model.frequencies)
-        inputs = problem.x_train.shape[1]
+        owners = np.arange(problem.x_train.shape[1])
         self.steps = nn.Sequential()
         if self.embedding is not None:
             self.steps.append(_Embed(self.embedding))
-            inputs += len(self.embedding.columns)
+            owners = np.concatenate([owners, self.embedding.columns])
+        inputs = len(owners)
         for number, width in enumerate(model.widths):
-            self.steps.extend([_he_linear(inputs, width), nn.ReLU(inplace=True)])
+            layer = _he_linear(inputs, width)
+            if model.gates and number == 0:
+                parametrize.register_parametrization(
+                    layer, "weight", _Gates(problem.x_train, owners)
+                )
+            self.steps.extend([layer, nn.ReLU(inplace=True)])
             if model.batch_norm:
                 self.steps.append(nn.BatchNorm1d(width))
             if rate := model.dropout[min(number, len(model.dropout) - 1)]:
@@ -63,6 +71,28 @@ class _Embed(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         angles = torch.addcmul(self.phases, x.index_select(1, self.columns), self.frequencies)
         return torch.cat([x, angles.sin_()], dim=1)
+
+
+class _Gates(nn.Module):
+    """A learned factor on all the first layer's weights that read one column, or its waves.
+
+    A column that helps little is turned down as a whole, instead of being used to memorise rows.
+    """
+
+    owners: Tensor
+    limits: Tensor
+
+    def __init__(self, x: Floats, owners: Ints) -> None:
+        super().__init__()
+        # Standardising makes a rare category hundreds of units high, and each step on it as large.
+        limits = np.where(two_valued(x), 2 / np.maximum(np.ptp(x, axis=0), 2), 1)
+        self.register_buffer("limits", torch.tensor(limits).float(), persistent=False)
+        self.register_buffer("owners", torch.tensor(owners), persistent=False)
+        # As a matrix, the gates are subject to weight decay.
+        self.gates = nn.Parameter(torch.ones(1, x.shape[1]))
+
+    def forward(self, weights: Tensor) -> Tensor:
+        return weights * (self.gates * self.limits).index_select(1, self.owners)
 
 
 def build(model: Deep, problem: Problem) -> nn.Module:

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from wilt_exp.arrays import Floats
+from wilt_exp.arrays import Bools, Floats
 from wilt_exp.models.network import Embedding
 
 _SAMPLE_ROWS = 10_000
@@ -21,14 +21,13 @@ def choose_waves(x: Floats, frequencies: int | Literal["auto"]) -> Embedding | N
 
     A column with two values, such as a category's, gains nothing from waves and gets none.
     """
-    sample = x[:: math.ceil(len(x) / _SAMPLE_ROWS)].astype(np.float64)
-    columns = np.flatnonzero(((sample > sample.min(0)) & (sample < sample.max(0))).any(0))
+    columns = np.flatnonzero(~two_valued(x))
     if not len(columns):
         return None
     count = _suited(len(x), len(columns)) if frequencies == "auto" else frequencies
     if not count:
         return None
-    rates = 2.0 ** np.arange(count) / sample[:, columns].std(0)[:, None]
+    rates = 2.0 ** np.arange(count) / _sample(x)[:, columns].std(0, dtype=np.float64)[:, None]
     return Embedding(
         columns=columns.repeat(2 * count),
         frequencies=rates.repeat(2).astype(np.float32),
@@ -36,8 +35,18 @@ def choose_waves(x: Floats, frequencies: int | Literal["auto"]) -> Embedding | N
     )
 
 
+def two_valued(x: Floats) -> Bools:
+    """(columns,) True also for a constant column."""
+    sample = _sample(x)
+    return ((sample == sample.min(0)) | (sample == sample.max(0))).all(0)
+
+
+def _sample(x: Floats) -> Floats:
+    return x[:: math.ceil(len(x) / _SAMPLE_ROWS)]
+
+
 def _suited(rows: int, columns: int) -> int:
     """Finer detail takes more rows to learn, and invites memorising where they are few."""
     return min(
-        max(math.floor(math.log(rows / columns / 50, 4)), 0), 5, _AUTO_WAVES // (2 * columns)
+        max(math.floor(math.log(rows / columns / 50, 4)), 0), 4, _AUTO_WAVES // (2 * columns)
     )

@@ -71,7 +71,7 @@ class Learner(pl.LightningModule, ABC):
         return self.history
 
     def forward(self, x: Tensor) -> Tensor:
-        """(rows, columns) -> logits (rows, outputs)."""
+        """(rows, columns) -> logits (rows, outputs), in the precision of training."""
         return self.course.hardware.apply(self.network, x)
 
     def share_out(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -103,23 +103,25 @@ class Learner(pl.LightningModule, ABC):
     def measure(self) -> dict[str, float]:
         self.network.eval()
         rows = self.measured_rows()
-        train_loss = self.loss(self._logits(self.x_train[rows]), self.y_train[rows])
+        train_loss = self.loss(self._logits(self.forward, self.x_train[rows]), self.y_train[rows])
         figures = {"train/loss": train_loss.item()}
         if len(self.y_val):
-            logits = self._logits(self.x_val)
+            # Never in bf16, so that the saved model reproduces these figures.
+            logits = self._logits(self.network, self.x_val)
             figures["val/loss"] = self.loss(logits, self.y_val).item()
             if self.course.best_by == "macro_f1":
-                figures["val/macro_f1"] = self._macro_f1(logits)
+                figures |= self._val_metrics(logits)
         return figures
 
-    def _macro_f1(self, logits: Tensor) -> float:
+    def _val_metrics(self, logits: Tensor) -> dict[str, float]:
         problem = self.job.problem
         predicted = per_class_logits(logits).argmax(1).cpu().numpy()
         matrix = confusion_matrix(problem.y_val, predicted, len(problem.classes))
-        return float(confusion_metrics(matrix)["macro_f1"])
+        metrics = confusion_metrics(matrix)
+        return {f"val/{name}": float(metrics[name]) for name in ("accuracy", "macro_f1")}
 
-    def _logits(self, x: Tensor) -> Tensor:
-        return torch.cat(self.share_out(torch.no_grad()(self), x.split(_BLOCK_ROWS)))
+    def _logits(self, forward: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+        return torch.cat(self.share_out(torch.no_grad()(forward), x.split(_BLOCK_ROWS)))
 
     def _weights(self) -> dict[str, Tensor]:
         return {

@@ -14,11 +14,11 @@ def optimizer_of(job: Job) -> Optimizer:
 
 
 def batch_size(job: Job) -> int:
-    """By default the power of two nearest to twice the root of the rows, from 32 to 512."""
+    """By default the power of two nearest to twice the root of the rows, from 32 to 1,024."""
     rows = len(job.problem.y_train)
     if optimizer_of(job).kind == "lbfgs":
         return rows
-    suited = min(max(2 ** round(math.log2(2 * math.sqrt(rows))), 32), 512)
+    suited = min(max(2 ** round(math.log2(2 * math.sqrt(rows))), 32), 1024)
     return min(job.trainer.batch_size or suited, rows)
 
 
