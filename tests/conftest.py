@@ -1,3 +1,4 @@
+import itertools
 import os
 import shutil
 import subprocess
@@ -6,6 +7,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+import wilt_exp
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -21,6 +24,17 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the real data sets in ../shared/data are absent")
     return SHARED_DATA
+
+
+@pytest.fixture
+def train(tmp_path):
+    """Run an experiment in this process, into a new folder unless `out` names one."""
+    numbers = itertools.count()
+
+    def run(*overrides, out=None, **options):
+        return wilt_exp.run(*overrides, out=tmp_path / (out or f"record{next(numbers)}"), **options)
+
+    return run
 
 
 @pytest.fixture

@@ -38,10 +38,8 @@ class _ShardRunner(Runner):
     def report_failure(self, selection: Selection, trace: str) -> None:
         """The coordinator does, since nobody watches a job's output."""
 
-    def fit(self, pending: Sequence[Selection], pruner: MedianPruner | None) -> None:
-        # One shard cannot tell that a fault is shared by the whole plan.
-        self._probed = True
-        super().fit(pending, pruner)
+    def stop_if_shared(self) -> None:
+        """One shard cannot tell that a fault is shared by the whole plan."""
 
 
 class ClusterRunner(Runner):

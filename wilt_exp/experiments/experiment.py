@@ -21,9 +21,7 @@ from wilt_exp.tracking.writer import claimed, new_folder, write_json, write_yaml
 def run_experiment(design: Design) -> Record:
     """All that can be refused is refused before the folder is touched."""
     plan, bench = design.study.plan(design.arms), Workbench()
-    for selection in plan.selections:
-        if not selection.place.get("repeat"):
-            bench.task(selection)
+    design.study.check(plan, design.arms, bench)
     data = data_hash(design.arms, bench)
     folder = design.out or new_folder(design.title)
     with claimed(folder) as existing:
@@ -57,7 +55,7 @@ def _complete(design: Design, plan: Plan, folder: Path, bench: Workbench) -> Non
     with tracker(design, folder) as runner.listener:
         try:
             with runner.progress:
-                plan = design.study.run(plan, design.arms, runner)
+                design.study.run(plan, design.arms, runner)
         except SharedFault as fault:
             messages.print(str(fault), style="red")
         finish(design, Results(folder, design.arms, plan, bench, runner.batches))

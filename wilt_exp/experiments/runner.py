@@ -40,7 +40,7 @@ class Runner:
         self.progress = progress_bar()
         self._bar = self.progress.add_task("Fitting", total=None)
         self._tried: set[int] = set()
-        self._probed = False
+        self._probing = False
         self._pending: Sequence[Selection] = ()
         self._pruner: MedianPruner | None = None
 
@@ -149,23 +149,20 @@ class Runner:
         self._tried.add(selection.number)
         self.advance(1)
         self.report_failure(selection, trace)
-        if not self._probed:
-            self._probed = True
-            self._stop_if_shared()
+        if not self._probing and not self._has_success():
+            self.stop_if_shared()
 
-    def _stop_if_shared(self) -> None:
+    def stop_if_shared(self) -> None:
         """Try a few selections from all over the plan, and give up if they all fail alike."""
-        if len(self._pending) <= _PROBES or self._has_success():
-            return
+        self._probing = True
         for place in np.linspace(len(self._pending) - 1, 0, _PROBES, dtype=int):
-            self.fit([self._pending[place]], self._pruner)
-            if self._has_success():
-                return
-        causes = {str(o.error).strip().splitlines()[-1] for o in self.batches.outcomes.values()}
-        if len(causes) == 1:
-            raise SharedFault(
-                "Trials from all over the plan failed alike, so the rest were not run."
-            )
+            if not self._has_success():
+                self.fit([self._pending[place]], self._pruner)
+        self._probing = False
+        outcomes = self.batches.outcomes.values()
+        causes = {str(outcome.error).strip().splitlines()[-1] for outcome in outcomes}
+        if len(outcomes) >= _PROBES and len(causes) == 1 and not self._has_success():
+            raise SharedFault("Trials from all over the plan failed alike, so it was stopped.")
 
     def _has_success(self) -> bool:
         return any(outcome.status != FAILED for outcome in self.batches.outcomes.values())

@@ -13,6 +13,7 @@ from wilt_exp.evaluation.evidence import Evidence
 from wilt_exp.experiments.plan import Plan
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.runner import Runner
+from wilt_exp.experiments.workbench import Workbench
 from wilt_exp.sections import Section, Texts
 from wilt_exp.tracking.batches import Outcome
 from wilt_exp.tracking.blocks import Block
@@ -74,11 +75,16 @@ class Study(Section, ABC):
     def plan(self, arms: Sequence[Arm]) -> Plan:
         """Raises `UserError` for arms that make no sense in this study."""
 
-    def run(self, plan: Plan, arms: Sequence[Arm], runner: Runner) -> Plan:
-        """Returns the plan that was run."""
+    def check(self, plan: Plan, arms: Sequence[Arm], bench: Workbench) -> None:
+        """Raise `UserError` now for what would fail on this data. One repeat stands for all."""
+        for selection in plan.selections:
+            if not selection.place.get("repeat"):
+                bench.task(selection)
+
+    def run(self, plan: Plan, arms: Sequence[Arm], runner: Runner) -> None:
+        """A study that plans as it goes adds to `plan` here."""
         runner.expect(len(plan.selections))
         runner.run(plan.selections)
-        return plan
 
     @abstractmethod
     def conclude(self, results: Results) -> Conclusion | None:

@@ -32,7 +32,7 @@ def write_report(record: Record) -> None:
         answer=page.answer(record),
         notes=record.analysis["notes"],
         parts=page.parts(record),
-        trials=_trial_table(record.trial_rows) if len(record.trial_rows) > 1 else None,
+        trials=trial_table(record.trial_rows) if len(record.trial_rows) > 1 else None,
         commands={
             "This experiment": record.manifest["command"],
             "The kept model alone": record.summary.get("command"),
@@ -84,7 +84,7 @@ def _rounded(value: Any) -> Any:
     return [_rounded(item) for item in value] if isinstance(value, list) else value
 
 
-def _trial_table(rows: Sequence[Json]) -> Json:
+def trial_table(rows: Sequence[Json]) -> Json:
     """Past the limit, an even sample, after the failed trials."""
     listed = rows
     if len(rows) > MOST_LISTED_TRIALS:

@@ -1,13 +1,17 @@
 """Search dimensions, from Hydra's sweep syntax."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from hydra.core.override_parser.types import IntervalSweep, RangeSweep
 
-from wilt_exp.config.overrides import Axis, hydra_text
+from wilt_exp.arrays import Json
+from wilt_exp.config.overrides import Axis, hydra_text, parse
+from wilt_exp.config.settings import check_settings
+from wilt_exp.config.sweep import Arm
 from wilt_exp.errors import UserError
+from wilt_exp.experiments.plan import Plan, Selection, folds_of, settled_val
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -23,7 +27,44 @@ class Dimension:
     suggest: Callable[["Trial", str], Any]
 
 
-def dimension(axis: Axis) -> Dimension:
+def space_of(arm: Arm, typed: Sequence[Axis], every: Sequence[Axis]) -> list[str]:
+    """The typed sweeps; else `study.space`; else the model's own, less the keys that were set."""
+    axes = typed or parse(arm.config["study"]["space"])
+    if not axes:
+        fixed = {axis.key for axis in every}
+        defaults = arm.settings.model.search_space
+        axes = parse([f"{key}={sweep}" for key, sweep in defaults.items() if key not in fixed])
+    return [a.text for a in axes if a.text.startswith("+") or arm.template.has(a.key)]
+
+
+def dimensions_of(arm: Arm) -> Sequence[Dimension]:
+    return [_dimension(axis) for axis in parse(arm.config["study"]["space"])]
+
+
+def add_candidate(
+    plan: Plan, arms: Sequence[Arm], arm: int, values: Json, candidate: int, val_seeds: int
+) -> list[Selection]:
+    """One point of an arm's space, with a selection for each draw of the validation rows."""
+    settings = check_settings(arms[arm].template.configured(values))
+    if settings.split.val == 0:
+        raise UserError("study=search ranks on validation rows. Set split.val above 0.")
+    changes = settled_val(settings, ranked=True) | folds_of(settings)[0][1]
+    draws = [{"split.val_seed": settings.split.val_seed + draw} for draw in range(val_seeds)]
+    labels, place = arms[arm].labels, {"candidate": candidate}
+    return [plan.add(arm, labels, settings, changes | own, place, (), values) for own in draws]
+
+
+def edges_of(arms: Sequence[Arm]) -> Plan:
+    """Each arm as it is, then at each extreme of each dimension: what is checked before any fit."""
+    plan = Plan()
+    for number, arm in enumerate(arms):
+        extremes = [{own.key: value} for own in dimensions_of(arm) for value in own.extremes]
+        for values in [{}, *extremes]:
+            add_candidate(plan, arms, number, values, candidate=0, val_seeds=1)
+    return plan
+
+
+def _dimension(axis: Axis) -> Dimension:
     if axis.key.startswith(_ROW_SECTIONS):
         raise UserError(
             f"study=search cannot search {axis.key}: candidates must be judged on the same rows, by "
