@@ -1,1 +1,6 @@
 mode: offline
+project: null # null: WANDB_PROJECT, or wilt-exp
+entity: null # null: WANDB_ENTITY, or your default
+tags: []
+max_runs: 100 # past this many trials, a run per configuration
+timeout: 60 # seconds without progress before giving up

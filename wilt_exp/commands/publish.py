@@ -1,0 +1,46 @@
+"""`wilt-exp publish`."""
+
+import argparse
+from pathlib import Path
+
+_SETTINGS = ("project", "entity", "tags", "max_runs", "timeout")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("record", type=Path, metavar="RECORD", help="a record's folder")
+    parser.add_argument(
+        "--offline", action="store_true", help="write the runs into RECORD/wandb and send nothing"
+    )
+    parser.add_argument(
+        "--trust-code", action="store_true", help="allow importing the trials' own nn.Module"
+    )
+    flags = parser.add_argument_group("instead of the record's wandb settings")
+    flags.add_argument("--project")
+    flags.add_argument("--entity", help="a user or a team")
+    flags.add_argument("--tag", dest="tags", action="append", metavar="TAG", help="repeatable")
+    flags.add_argument("--max-runs", type=int, metavar="N", help="past N, a run per configuration")
+    flags.add_argument("--timeout", type=float, metavar="SECONDS", help="without progress")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from wilt_exp.deploy.stored import stored_model
+    from wilt_exp.sections import check_section
+    from wilt_exp.tracking.batches import Outcome
+    from wilt_exp.tracking.record import INTERRUPTED, Record
+    from wilt_exp.tracking.wandb.courier import Courier
+    from wilt_exp.tracking.wandb.naming import Naming
+    from wilt_exp.tracking.wandb.publishing import publish
+    from wilt_exp.tracking.wandb.settings import Wandb
+    from wilt_exp.tracking.writer import claimed
+
+    def save_model(record: Record, outcome: Outcome, trial: int, path: Path) -> None:
+        stored_model(record.batches, outcome, trial, trust_code=arguments.trust_code).save(path)
+
+    record = Record(arguments.record)
+    if record.summary["status"] == INTERRUPTED:
+        raise record.unfinished()
+    given = {key: value for key in _SETTINGS if (value := getattr(arguments, key)) is not None}
+    mode = {"mode": "offline" if arguments.offline else "online"}
+    settings = check_section(Wandb, record.config["wandb"] | given | mode, "wandb")
+    with claimed(record.path), Courier(Naming(record), settings) as courier:
+        publish(record, courier, save_model)
