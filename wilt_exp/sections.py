@@ -2,10 +2,10 @@
 
 import importlib
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, fields
 from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -46,7 +46,7 @@ S = TypeVar("S", bound=Section)
 def check_section(kind: type[S], values: Mapping[str, Any], name: str) -> S:
     """Build section `name` from its resolved values, or say which key is wrong and why."""
     try:
-        return _adapter(kind).validate_python(values)
+        return _adapter(cast(Hashable, kind)).validate_python(values)
     except ValidationError as error:
         raise UserError(_explain(error, kind, values, name)) from None
 
@@ -67,7 +67,7 @@ def _modules(package: str) -> frozenset[str]:
 
 
 @cache
-def _adapter(kind: type[S]) -> TypeAdapter[S]:
+def _adapter(kind: type[Section]) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 

@@ -87,7 +87,7 @@ def test_a_different_experiment_is_refused_by_name(train, tmp_path):
     frame = wilt_frame()
     data = [*as_data(frame, tmp_path / "a.csv"), "model=maxlike"]
     before = trials_text(train(*data, "seed=0,1", out="one").path)
-    with pytest.raises(UserError, match="split.val was 0.2 and is now 0.3"):
+    with pytest.raises(UserError, match=r"split\.val was 0.2 and is now 0.3"):
         train(*data, "seed=0,1", "split.val=0.3", out="one")
     with pytest.raises(UserError, match="seed had 2 configs and now has 3"):
         train(*data, "seed=0,1,2", out="one")

@@ -152,7 +152,7 @@ def test_damaged_and_newer_records_are_named(train):
     with pytest.raises(UserError, match="damaged"):
         wilt_exp.load_model(record)
     (record.path / "manifest.json").write_text(json.dumps(record.manifest | {"format": 2}))
-    with pytest.raises(UserError, match="format 2.*Upgrade"):
+    with pytest.raises(UserError, match=r"format 2.*Upgrade"):
         wilt_exp.open_record(record.path)
 
 

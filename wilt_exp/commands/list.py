@@ -60,4 +60,5 @@ def _result(record: Record) -> str:
         return ""
     low, high = summary["interval"].get("accuracy", (None, None))
     interval = "" if low is None else f" ({low:.3f} to {high:.3f})"
-    return f"{'mean ' * ('repeats' in summary)}{side} accuracy {summary[side]['accuracy']:.3f}{interval}"
+    mean = "mean " if "repeats" in summary else ""
+    return f"{mean}{side} accuracy {summary[side]['accuracy']:.3f}{interval}"

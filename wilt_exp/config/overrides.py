@@ -1,5 +1,6 @@
 """Hydra's override grammar: reading it into plain values, and writing it."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -79,9 +80,8 @@ class Axis:
         if not override.is_discrete_sweep():
             raise UserError(f"{self.text} is an interval, which only study=search can sample.")
         sweep = override.value()
-        if isinstance(sweep, RangeSweep):
-            if not sweep.step or ((sweep.stop or 0) - (sweep.start or 0)) / sweep.step > MOST_ARMS:
-                raise UserError(f"{self.text} has over {MOST_ARMS:,} values. Narrow it.")
+        if isinstance(sweep, RangeSweep) and _length(sweep) > MOST_ARMS:
+            raise UserError(f"{self.text} has over {MOST_ARMS:,} values. Narrow it.")
         values = [_plain(value) for value in override.sweep_iterator()]
         if not values:
             raise UserError(f"{self.text} has no values. Check its bounds or its pattern.")
@@ -93,6 +93,10 @@ def parse(texts: Sequence[str], loader: ConfigLoader | None = None) -> list[Axis
     parser = OverridesParser.create(config_loader=loader)
     overrides = [_parse_one(parser, text) for text in texts]
     return [Axis(own, bool(loader and _is_group(own, loader))) for own in overrides]
+
+
+def _length(sweep: RangeSweep) -> float:
+    return ((sweep.stop or 0) - (sweep.start or 0)) / sweep.step if sweep.step else math.inf
 
 
 def _is_group(override: Override, loader: ConfigLoader) -> bool:

@@ -1,11 +1,11 @@
 """One trial's config, checked into typed sections."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from wilt_exp.arrays import Json
 from wilt_exp.data.cleaning import Cleaning
@@ -70,11 +70,11 @@ def check_settings(config: Json) -> Settings:
 
 def checked(kind: type[S], values: Json, name: str) -> S:
     """Sweeps repeat most sections thousands of times."""
-    return _checked(kind, json.dumps(values), name)
+    return _checked(cast(Hashable, kind), json.dumps(values), name)
 
 
 @lru_cache(maxsize=1024)
-def _checked(kind: type[S], values: str, name: str) -> S:
+def _checked(kind: type[Section], values: str, name: str) -> Any:
     return check_section(kind, json.loads(values), name)
 
 

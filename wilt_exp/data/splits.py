@@ -71,7 +71,7 @@ class Partition:
 def partition(dataset: Dataset, split: Split, cleaning: Cleaning) -> Partition:
     method = split.method(dataset)
     _check_method(dataset, split, method)
-    rows = np.arange(len(dataset.y))
+    rows: Ints = np.arange(len(dataset.y))
     flags = np.zeros((0, len(dataset.inputs)), bool)
     if cleaning.remove_from == "all":
         rows, flags = _clean_table(dataset, cleaning, method)
@@ -150,8 +150,9 @@ def _draw_test(pool: Pool, split: Split, rows: int) -> Bools:
 def _drawn(rows: Bools, remedy: str) -> Bools:
     if not rows.any():
         raise UserError(
-            "There are too few independent groups or rows to hold any out. Add data, or use "
-            f"{remedy}; if identical rows tie groups together, split.keep_twins=false."
+            f"There are too few independent groups, blocks or rows to hold any out. Use {remedy}. "
+            "Groups also merge where they share a block (lower split.size) or identical rows "
+            "(split.keep_twins=false)."
         )
     return rows
 

@@ -1,6 +1,7 @@
 """An arm's test results, in the form that gives intervals and paired differences."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,10 +17,10 @@ _Z = 1.959964
 class Evidence:
     splits: tuple[str, ...]
     """A hash of the test rows of each repeat."""
-    values: dict[str, Floats]
+    values: Mapping[str, Floats]
     """By metric, (repeats,)."""
     test_to_rest: float
-    deviations: dict[str, Floats] | None
+    deviations: Mapping[str, Floats] | None
     """By metric, (resamples,): the bootstrap of the test rows, where all repeats share them."""
 
     def estimate(self, metric: str) -> Estimate:
@@ -46,9 +47,9 @@ class Evidence:
             return type(self)(self.splits[:shared], values, self.test_to_rest, None)
         if self.splits[0] != other.splits[0]:
             return None
-        values = {m: _paired(self.values[m], other.values[m]) for m in metrics}
+        gaps = {m: _paired(self.values[m], other.values[m]) for m in metrics}
         deviations = {m: self.deviations[m] - other.deviations[m] for m in metrics}
-        return type(self)(self.splits, values, self.test_to_rest, deviations)
+        return type(self)(self.splits, gaps, self.test_to_rest, deviations)
 
     def only(self, metrics: tuple[str, ...]) -> Self:
         deviations = self.deviations and {metric: self.deviations[metric] for metric in metrics}

@@ -59,14 +59,18 @@ class Design:
         extra = [str(Change("", "out", str(out)))] if out else []
         return f"{PROGRAM} {shlex.join([*kept, *extra])}".strip()
 
-    def command_alone(self, arm: Arm, changes: Json) -> str:
-        """The command that fits one trial of this experiment, without its study."""
-        own = [c for c in arm.changes if not c.key.startswith(_WHOLE_EXPERIMENT)]
-        if (
-            self.composer.sources.config_name != "config"
-            or self.composer.sources.config_dir
-            or any(c.key == "experiment" for c in own)
-        ):
+    def command_alone(self, arm: Arm, changes: Json) -> str | None:
+        """The command that fits one trial of this experiment, without its study.
+
+        None for a config without groups, such as a record's, whose study cannot be switched off.
+        """
+        if "study" not in self.hydra.hydra.runtime.choices:
+            return None
+        own = [
+            change for change in arm.changes if change.key.split(".")[0] not in _WHOLE_EXPERIMENT
+        ]
+        groups = [change for change in own if self.composer.options(change.key)]
+        if self.composer.compose(groups)[0].hydra.runtime.choices.study != "none":
             own.append(Change("", "study", "none"))
         texts = list(map(str, own))
         have = flattened(expand(self.composer, parse(texts, self.composer.loader), {})[0].config)
@@ -74,7 +78,7 @@ class Design:
         further = [
             Change("++" * (key not in have), key, value)
             for key, value in wanted.items()
-            if have.get(key, ABSENT) != value and not key.startswith(_WHOLE_EXPERIMENT)
+            if have.get(key, ABSENT) != value and key.split(".")[0] not in _WHOLE_EXPERIMENT
         ]
         final = {change.key: str(change) for change in (*own, *further)}
         return f"{PROGRAM} {shlex.join([*self.composer.sources.flags, *final.values()])}".strip()

@@ -96,7 +96,7 @@ class Runner:
             share += sum(job.model.batch_share(job) for job in task.jobs)
             if task.prepared not in prepared:
                 prepared.add(task.prepared)
-                share += task.prepared.bytes / MEMORY_BUDGET
+                share += task.prepared.memory / MEMORY_BUDGET
             if share >= 1:
                 yield tasks
                 tasks, share, prepared = [], 0.0, set()

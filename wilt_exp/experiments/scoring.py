@@ -183,5 +183,5 @@ def _trial_results(choice: _Choice) -> Iterator[TrialResult]:
             row=row,
             curves=fit.curves,
             weights=packed(*_predictor(task, fit.classifier)),
-            last_weights=fit.last and packed(*_predictor(task, fit.last)),
+            last_weights=packed(*_predictor(task, fit.last)) if fit.last else None,
         )

@@ -7,7 +7,7 @@ from wilt_exp.config.settings import Settings
 from wilt_exp.experiments.ranking import grouped
 from wilt_exp.experiments.results import Results
 from wilt_exp.tracking.batches import Outcome
-from wilt_exp.tracking.blocks import Block, Chart, Table, axes, colour, label
+from wilt_exp.tracking.blocks import Block, Cell, Chart, Table, axes, colour, label
 from wilt_exp.tracking.charts import line, points
 
 SIZE = "model.hidden"
@@ -80,7 +80,9 @@ def wins_blocks(wins: Mapping[str, Mapping[int, int]]) -> list[Block]:
         }
         for n, (arm, own) in enumerate(wins.items())
     ]
-    rows = [[arm, *(own.get(size, 0) for size in sizes)] for arm, own in wins.items()]
+    rows: list[list[Cell]] = [
+        [arm, *(own.get(size, 0) for size in sizes)] for arm, own in wins.items()
+    ]
     return [
         Chart(
             title, bars, axes("hidden neurons", "splits won", xaxis={"dtick": len(sizes) // 20 + 1})

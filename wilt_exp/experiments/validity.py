@@ -49,7 +49,10 @@ def _overlap(prepared: Prepared) -> Iterator[str]:
     dataset, rows = prepared.dataset, prepared.rows
     seen = np.concatenate([rows.train, rows.val])
     if twins := int(np.isin(dataset.twins[rows.test], dataset.twins[seen]).sum()):
-        yield f"{twins:,} of {len(rows.test):,} test rows have the same inputs as a training or validation row."
+        yield (
+            f"{twins:,} of {len(rows.test):,} test rows have the same inputs as a training or "
+            "validation row."
+        )
     if dataset.groups is not None and (
         shared := int(np.isin(dataset.groups[rows.test], dataset.groups[seen]).sum())
     ):
@@ -115,22 +118,25 @@ def _classes(classes: tuple[str, ...], testing: Json) -> Iterator[str]:
         )
     if testing["side"] != "test":
         rows = "validation" if testing["side"] == "val" else "training"
-        yield f"There are no test rows: the analysis is of {testing['rows']:,} {rows} rows, and reads too high."
+        yield (
+            f"There are no test rows: the analysis is of {testing['rows']:,} {rows} rows, "
+            "and reads too high."
+        )
 
 
 def _rise(row: Json) -> Iterator[str]:
     if row.get("val/loss") and (row["last_val/loss"] or 0) > _RISE * row["val/loss"]:
         yield (
             f"Validation loss rose from {row['val/loss']:.3f} at epoch {row['best_epoch']} to "
-            f"{row['last_val/loss']:.3f} at epoch {row['epochs']}; the best epoch's weights are kept."
+            f"{row['last_val/loss']:.3f} at epoch {row['epochs']}; the best epoch is kept."
         )
 
 
 def _independence(prepared: Prepared) -> Iterator[str]:
     if prepared.rows.groups is None and prepared.dataset.groups is None:
         yield (
-            f"The {len(prepared.dataset.y):,} rows have no groups, so spatial dependence is untested: "
-            "neighbours may lie on both sides of the split."
+            f"The {len(prepared.dataset.y):,} rows have no groups, so spatial dependence is "
+            "untested: neighbours may lie on both sides of the split."
         )
 
 

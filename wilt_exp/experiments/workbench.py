@@ -28,7 +28,7 @@ class Prepared:
     problem: Problem
 
     @property
-    def bytes(self) -> int:
+    def memory(self) -> int:
         return self.problem.x_train.nbytes + self.problem.x_val.nbytes
 
     @cached_property
@@ -93,7 +93,7 @@ class Workbench:
             if self._bytes > MEMORY_BUDGET:
                 self._prepared, self._bytes = {}, 0
             self._prepared[key] = _prepare(self.dataset(settings.data), settings, precision)
-            self._bytes += self._prepared[key].bytes
+            self._bytes += self._prepared[key].memory
         return self._prepared[key]
 
     def task(self, selection: Selection) -> Task:

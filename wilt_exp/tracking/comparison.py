@@ -30,7 +30,8 @@ def compare(records: Sequence[Record]) -> tuple[list[str], list[Part]]:
         results += [_results({name: named[name] for name in league}), *paired.blocks]
     if len(leagues) > 1:
         answer.append(
-            f"The records have {len(leagues)} different sets of test rows, which are not ranked against each other."
+            f"The records have {len(leagues)} different sets of test rows, which are not "
+            "ranked against each other."
         )
     if untested := [name for name in named if name not in evidence]:
         answer.append(f"Without test rows: {', '.join(untested)}.")

@@ -82,7 +82,7 @@ def curve_traces(
 
 
 def aligned(curves: Sequence[Floats]) -> tuple[Floats, Floats]:
-    """(epochs,) and (curves, epochs), thinned if long. A curve that has ended keeps its last value."""
+    """(epochs,) and (curves, epochs), thinned if long. An ended curve keeps its last value."""
     longest = max(map(len, curves))
     epochs = np.unique(np.linspace(0, longest - 1, min(longest, _MOST_EPOCHS)).round().astype(int))
     return epochs, np.array([curve.take(epochs, mode="clip") for curve in curves])

@@ -52,7 +52,8 @@ def data_blocks(record: Record) -> list[Block]:
     data, analysis = record.summary["data"], record.analysis
     sides = f"{data['train']:,} train, {data['val']:,} validation, {data['test']:,} test"
     if "folds" in data:
-        sides = f"{data['test']:,} tested over {data['folds']} folds, then {data['train']:,} to fit the kept model"
+        tested = f"{data['test']:,} tested over {data['folds']} folds"
+        sides = f"{tested}, then {data['train']:,} to fit the kept model"
     sentences = [f"{data['rows']:,} rows: {sides} ({data['split']} split).", *analysis["remarks"]]
     if analysis["flagged"]:
         counts = list(analysis["flagged"].items())

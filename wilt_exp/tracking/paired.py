@@ -64,8 +64,9 @@ def coverage(evidence: Evidence) -> str:
     if evidence.deviations is None:
         return "Intervals use the corrected resampled t, since the splits overlap."
     return (
-        "The test rows are fixed, so intervals come from a bootstrap of them. They cover other test "
-        "rows of the same kind and the draw of validation rows and weights, not other training data."
+        "The test rows are fixed, so intervals come from a bootstrap of them. They cover other "
+        "test rows of the same kind and the draw of validation rows and weights, but not other "
+        "training data."
     )
 
 

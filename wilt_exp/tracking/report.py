@@ -67,7 +67,8 @@ def _stacks(blocks: Sequence[Block]) -> list[list[Block]]:
     for is_short, run in groupby(
         blocks, lambda b: isinstance(b, Table) and len(b.rows) <= _SHORT and not b.is_wide
     ):
-        stacks += [list(run)] if is_short else [[block] for block in run]
+        own = list(run)
+        stacks += [own] if is_short else [[block] for block in own]
     return stacks
 
 

@@ -45,7 +45,7 @@ def show(record: Record) -> None:
     for sentence in page.answer(record):
         output.print(sentence, style="bold")
     output.print()
-    if "command" in summary:
+    if summary.get("command"):
         _print_labelled("Alone ", summary["command"])
     fits = f"{summary['trials']:,} fit{'s' * (summary['trials'] > 1)}"
     _print_labelled("Record", f"{record.path} ({fits} in {summary['seconds']['fit']:.2f} s)")

@@ -59,7 +59,9 @@ class Overfitting(Repeated):
             return None
         metric = ranking_metric(self.metric, (arm.settings for arm in results.arms))
         best = by_name[leagues(by_name, by_name.__getitem__, metric)[0][0]]
-        rows = [{"name": own} | _figures(outcomes, results) for own, outcomes in by_name.items()]
+        rows: list[Json] = [
+            {"name": own} | _figures(outcomes, results) for own, outcomes in by_name.items()
+        ]
         for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True):
             row["p"] = p
         evidence = results.evidence(best)

@@ -15,6 +15,7 @@ import optuna
 from optuna.samplers import RandomSampler, TPESampler
 from optuna.storages import JournalStorage
 from optuna.storages.journal import BaseJournalBackend
+from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from wilt_exp.arrays import Json
@@ -40,7 +41,7 @@ class Advisor:
         seed %= 2**32
         self._random = RandomSampler(seed + 1 & 0xFFFFFFFF)
         self._sampler = TPESampler(seed=seed) if sampler == "tpe" else RandomSampler(seed)
-        self._direction = "minimize" if minimise else "maximize"
+        self._direction = StudyDirection.MINIMIZE if minimise else StudyDirection.MAXIMIZE
         self._study = optuna.create_study(direction=self._direction, sampler=self._sampler)
         self._seen: set[str] = set()
         self._told: list[FrozenTrial] = []
@@ -98,7 +99,7 @@ def importances(journal: str) -> dict[str, float]:
 
 
 class _Journal(BaseJournalBackend):
-    """In memory. Optuna's file backend syncs every line, and a torn last line makes it unreadable."""
+    """In memory. Optuna's file backend syncs every line, and cannot read a torn one."""
 
     def __init__(self) -> None:
         self.entries: list[dict[str, Any]] = []

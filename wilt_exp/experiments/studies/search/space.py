@@ -67,8 +67,8 @@ def edges_of(arms: Sequence[Arm]) -> Plan:
 def _dimension(axis: Axis) -> Dimension:
     if axis.key.startswith(_ROW_SECTIONS):
         raise UserError(
-            f"study=search cannot search {axis.key}: candidates must be judged on the same rows, by "
-            "what they learn. Give it one value."
+            f"study=search cannot search {axis.key}: candidates must be judged on the same rows. "
+            "Give it one value."
         )
     sweep = axis.override.value()
     if isinstance(sweep, IntervalSweep):
@@ -87,7 +87,7 @@ def _dimension(axis: Axis) -> Dimension:
 def _numeric(axis: Axis, low: Any, high: Any, step: int, log: bool) -> Dimension:
     if low > high or (log and (low <= 0 or step != 1)):
         raise UserError(
-            f"{axis.text} must run from low to high; with tag(log,...) also from above 0, in steps of 1."
+            f"{axis.text} must run from low to high; a log scale from above 0, in steps of 1."
         )
 
     def suggest(trial: "Trial", name: str) -> float:
