@@ -6,14 +6,13 @@ defaults:
 
 model:
   smoothing: 0.1
-  members: 8
+  members: 12
 
 loss:
   weights: none
 
 optimizer:
-  lr: 0.01
-  weight_decay: 0.1
+  weight_decay: 0.05
 
 trainer:
-  max_epochs: 60
+  max_epochs: 36

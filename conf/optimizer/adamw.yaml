@@ -1,4 +1,4 @@
 kind: adamw
-lr: 0.01
+lr: 0.006
 weight_decay: 0.03
 schedule: one_cycle # up to lr in the first tenth of the steps, then down to 0; or constant

@@ -92,7 +92,8 @@ class _Gates(nn.Module):
         self.gates = nn.Parameter(torch.ones(1, x.shape[1]))
 
     def forward(self, weights: Tensor) -> Tensor:
-        return weights * (self.gates * self.limits).index_select(1, self.owners)
+        # Adam moves all gates at one pace, and the cube lets them draw apart within a few epochs.
+        return weights * (self.gates**3 * self.limits).index_select(1, self.owners)
 
 
 def build(model: Deep, problem: Problem) -> nn.Module:

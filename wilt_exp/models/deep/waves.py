@@ -47,6 +47,5 @@ def _sample(x: Floats) -> Floats:
 
 def _suited(rows: int, columns: int) -> int:
     """Finer detail takes more rows to learn, and invites memorising where they are few."""
-    return min(
-        max(math.floor(math.log(rows / columns / 50, 4)), 0), 4, _AUTO_WAVES // (2 * columns)
-    )
+    supported = math.floor(math.log2(rows / columns / 1000))
+    return max(0, min(supported, 4, _AUTO_WAVES // (2 * columns)))

@@ -23,12 +23,12 @@ def batch_size(job: Job) -> int:
 
 
 def epochs(job: Job) -> int:
-    """By default AdamW passes 60 times over a small table, and less often over a large one."""
+    """By default AdamW passes 30 times over a small table, and less often over a large one."""
     if job.trainer.max_epochs is not None:
         return job.trainer.max_epochs
     if optimizer_of(job).kind == "lbfgs":
         return 200
-    return min(max(round(10_000 / math.sqrt(len(job.problem.y_train))), 5), 60)
+    return min(max(round(6000 / math.sqrt(len(job.problem.y_train))), 5), 30)
 
 
 def output_count(problem: Problem) -> int:
