@@ -118,6 +118,11 @@ def test_impossible_settings_are_refused(job, message):
         job.model.check(job)
 
 
+def test_a_network_needs_a_layer():
+    with pytest.raises(UserError, match=r"model\.widths takes 1 to 100 values; got 0"):
+        deep(widths=())
+
+
 def test_the_families_import_without_torch():
     code = "import sys, wilt_exp.models.deep, wilt_exp.models.custom; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

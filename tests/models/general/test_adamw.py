@@ -71,7 +71,7 @@ def test_slow_epochs_are_on_disk_before_any_interruption(tmp_path, monkeypatch):
     monkeypatch.setattr("wilt_exp.models.general.checkpoint._SECONDS_BETWEEN_WRITES", 0)
     path, found = tmp_path / "progress", []
     fit(JOB, Listener(path, lambda epoch: found.append(path.exists()) or True))
-    assert found == [False] + 5 * [True]
+    assert found == 2 * [False] + 5 * [True]
 
 
 @pytest.mark.parametrize("fault", ["cut short", "other shapes"])
@@ -82,7 +82,7 @@ def test_an_unusable_checkpoint_means_starting_afresh(tmp_path, fault):
         path.write_bytes(path.read_bytes()[:-100])
     listener = Listener(path)
     assert same_weights(fit(JOB, listener).last, fit(JOB).last)
-    assert listener.epochs[0] == 1
+    assert listener.epochs[0] == 0
 
 
 def test_a_fit_depends_on_its_seed_alone():

@@ -14,16 +14,15 @@ from wilt_exp.models.general.family import TorchFamily
 from wilt_exp.models.general.sizing import batch_size, epochs, optimizer_of
 from wilt_exp.sections import Count, Fraction, as_list
 
+MAX_LAYERS = 100
 MAX_WEIGHTS = 100_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Deep(TorchFamily):
-    widths: Annotated[
-        tuple[Count, ...], Field(min_length=1, max_length=100), BeforeValidator(as_list)
-    ]
+    widths: Annotated[tuple[Count, ...], BeforeValidator(as_list)]
     batch_norm: bool
-    dropout: Annotated[tuple[Fraction, ...], Field(min_length=1), BeforeValidator(as_list)]
+    dropout: Annotated[tuple[Fraction, ...], BeforeValidator(as_list)]
     """By layer; the last rate holds for any further layers."""
     frequencies: Annotated[int, Field(ge=0, le=12)] | Literal["auto"]
     gates: bool
@@ -38,6 +37,11 @@ class Deep(TorchFamily):
         "optimizer.lr": "tag(log,interval(0.0005,0.03))",
         "optimizer.weight_decay": "tag(log,interval(0.001,1))",
     }
+
+    def __post_init__(self) -> None:
+        for key, values in {"widths": self.widths, "dropout": self.dropout}.items():
+            if not 1 <= len(values) <= MAX_LAYERS:
+                raise UserError(f"model.{key} takes 1 to {MAX_LAYERS} values; got {len(values)}.")
 
     def check(self, job: Job) -> None:
         if optimizer_of(job).kind == "lbfgs" and (any(self.dropout) or self.smoothing):

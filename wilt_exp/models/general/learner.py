@@ -64,7 +64,9 @@ class Learner(pl.LightningModule, ABC):
 
     def run(self) -> History:
         if self.history.epoch < 0:
-            self.history.add(self.measure(), self._weights())
+            figures = self.measure()
+            self.history.add(figures, self._weights())
+            self.monitor.epoch(self.job, 0, figures)
         if self.history.stop is None:
             remaining = self.course.epochs - self.history.epoch
             quiet_trainer(remaining, accelerator=self.course.hardware.device.type).fit(self)
