@@ -1,0 +1,94 @@
+"""Whole commands on Wilt, as time above that of importing Lightning."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measure import Figure, Usage, run_command, run_python
+
+EPOCHS = "trainer.max_epochs=100"
+REPORT_TIME = """
+import sys, time
+from wilt_exp import cli
+from wilt_exp.experiments import finishing
+
+def timed(work):
+    def run(*arguments):
+        start = time.perf_counter()
+        result = work(*arguments)
+        spent.append(time.perf_counter() - start)
+        return result
+    return run
+
+spent = []
+finishing.analyse, finishing.write_report = timed(finishing.analyse), timed(finishing.write_report)
+cli.main(sys.argv[1:])
+print(sum(spent))
+"""
+
+
+def train(folder: Path, *overrides: str, repeats: int = 3) -> tuple[Usage, float]:
+    """The quickest of some runs into `folder / "record"`, and the least time spent fitting."""
+    usages, fits = [], []
+    for _ in range(repeats):
+        shutil.rmtree(folder / "record", ignore_errors=True)
+        usages.append(run_command("train", *overrides, "out=record", folder=folder))
+        fits.append(json.loads((folder / "record/summary.json").read_text())["seconds"]["fit"])
+    return min(usages, key=lambda usage: usage.seconds), min(fits)
+
+
+def report_seconds(folder: Path, *overrides: str) -> float:
+    usage = run_python("-c", REPORT_TIME, "train", *overrides, folder=folder)
+    return float(usage.output.split()[-1])
+
+
+def run(folder: Path) -> Iterator[Figure]:
+    train(folder, repeats=1)
+    base = min(
+        run_python("-c", "import pytorch_lightning", folder=folder).seconds for _ in range(3)
+    )
+    yield Figure("`import pytorch_lightning`", f"{base:.2f} s")
+
+    def above(what: str, usage: Usage, limit: float, peer: str = "") -> Figure:
+        extra = usage.seconds - base
+        return Figure(
+            what, f"{usage.seconds:.2f} s, {extra:+.2f} s", peer, f"+{limit} s", extra <= limit
+        )
+
+    yield above("one fit", train(folder, "model.hidden=4")[0], 2.7)
+    stock = run_python(
+        "-m", "benchmarks.stock", "-m", "hidden=range(1,11)", "seed=range(3)", folder=folder
+    )
+    peer = f"stock Hydra + Lightning {stock.seconds:.1f} s"
+    yield above(
+        "growing neurons, 30 fits", train(folder, "study=growing_neurons", EPOCHS)[0], 3.2, peer
+    )
+    repeated, fit = train(folder, "study=repeated_validation", EPOCHS)
+    peer = f"the same, {(stock.seconds - base) * 100 / 60:.0f} min by extrapolation"
+    yield above("repeated validation, 3,000 fits", repeated, 6.5, peer)
+    megabytes = (folder / "record/report.html").stat().st_size / 1e6
+    yield Figure("its page", f"{megabytes:.1f} MB", "", "8 MB", megabytes < 8)
+    large, large_fit = train(folder, "study=repeated_validation", "study.repeats=1000", EPOCHS)
+    yield Figure(
+        "30,000 fits: fit time",
+        f"{large_fit:.2f} s, {large_fit / fit:.1f}× that of 3,000 (command {large.seconds:.1f} s)",
+        "",
+        "11×",
+        large_fit <= 11 * fit,
+    )
+    yield Figure(
+        "30,000 fits: peak memory",
+        f"{large.megabytes:,.0f} MB",
+        "",
+        "1.5 GB",
+        large.megabytes < 1500,
+    )
+    for what, overrides, limit in (
+        ("one fit", (), 0.7),
+        ("3,000 fits", ("study=repeated_validation", EPOCHS), 1.5),
+    ):
+        seconds = min(report_seconds(folder, *overrides) for _ in range(2))
+        yield Figure(
+            f"analysis and report of {what}", f"{seconds:.2f} s", "", f"{limit} s", seconds <= limit
+        )
