@@ -39,5 +39,5 @@ def tracker(design: Design, folder: Path) -> Iterator[Listener | None]:
         yield listener
         try:
             publish(Record(folder), courier, save_model)
-        except UserError as error:
+        except (UserError, OSError) as error:
             messages.print(str(error), style="yellow")

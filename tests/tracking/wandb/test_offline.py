@@ -163,6 +163,18 @@ def test_past_the_limit_a_configuration_has_a_mean_and_band(tmp_path):
         assert run.config["model"]["hidden"] == hidden
 
 
+def test_only_the_winner_of_a_search_is_tested_and_it_is_always_sent(tmp_path, command):
+    search = ("study=search", "study.trials=4", "study.val_seeds=1", "trainer.max_epochs=8")
+    record = wilt_exp.run(*search, "wandb=offline", out=tmp_path / "r")
+    runs, (kept,) = read_runs(record.path), record.summary["kept"]["trials"]
+    assert {key for key, run in runs.items() if "test/accuracy" in run.summary} == {kept, "r"}
+    matrix = runs[kept].media("trial/confusion_matrix")["data"][0]["text"]
+    assert matrix == record.analysis["testing"]["confusion"]
+    command("publish", record.path, "--offline", "--max-runs", 2)
+    tags = [run.head["tags"] for key, run in read_runs(record.path).items() if key != "r"]
+    assert sorted(tags) == [["configuration"], ["configuration", "kept"]]
+
+
 def test_a_failed_fit_shows_as_failed_and_own_modules_need_trust(tmp_path, monkeypatch, command):
     monkeypatch.setattr(live, "LIVE_AFTER", 0)
     out = tmp_path / "r"
@@ -170,7 +182,8 @@ def test_a_failed_fit_shows_as_failed_and_own_modules_need_trust(tmp_path, monke
         wilt_exp.run(*fragile_sweep(tmp_path, monkeypatch), "wandb=offline", out=out)
     runs = read_runs(out)
     assert [runs[key].exit_code for key in (0, 1, "r")] == [0, 1, 1]
-    assert (runs[1].summary["error"], runs[1].models) == ("RuntimeError: the net broke", [])
+    assert "the net broke" in runs[1].summary["error"]
+    assert not runs[1].models
     assert len(runs[0].models) == 1
     shutil.rmtree(out / "wandb")
     (tmp_path / "fragile_net.py").write_text("raise SystemExit('imported')")

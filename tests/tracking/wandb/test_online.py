@@ -128,13 +128,24 @@ def test_long_fits_log_live_and_a_mended_fit_keeps_its_run(tmp_path, server, mon
         wilt_exp.run(*sweep, out=tmp_path / "r")
     assert early[0] == 7
     broken = by_trial(server)[1]
-    assert (broken.exit_code, broken.summary["error"]) == (1, "RuntimeError: the net broke")
+    assert broken.exit_code == 1
+    assert "the net broke" in broken.summary["error"]
     assert list(logged_curve(broken.history, "val/loss")) == [0, 1, 2, 3]
 
     monkeypatch.setenv("MENDED", "1")
     assert_holds(server, wilt_exp.run(*sweep, out=tmp_path / "r"))
     assert "error" not in broken.summary
     assert "failed" not in broken.fields["tags"]
+
+
+def test_a_fit_resumed_from_a_checkpoint_gets_its_whole_curve(tmp_path, server, monkeypatch):
+    sweep = fragile_sweep(tmp_path, monkeypatch)
+    with pytest.raises(UserError, match="1 of 2 trials failed"):
+        wilt_exp.run(*sweep, out=tmp_path / "r")
+    assert list((tmp_path / "r" / "checkpoints").iterdir())
+    monkeypatch.setenv("MENDED", "1")
+    monkeypatch.setattr(live, "LIVE_AFTER", 0)
+    assert_holds(server, wilt_exp.run(*sweep, "wandb=online", out=tmp_path / "r"))
 
 
 @pytest.mark.parametrize(

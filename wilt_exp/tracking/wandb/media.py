@@ -9,6 +9,8 @@ from wilt_exp.arrays import Json
 from wilt_exp.documents import plain
 from wilt_exp.tracking.blocks import Block, Chart, Table, axes, colour, label
 
+_TITLE_HEIGHT, _NOTE_HEIGHT = 55, 25
+
 
 def charts(section: str, blocks: Iterable[Block]) -> dict[str, Json]:
     """A shaded table is drawn, so that it reads at a glance as it does in the report."""
@@ -34,8 +36,15 @@ def _keyed(section: str, titled: Iterable[tuple[str, Json]]) -> dict[str, Json]:
 def _figure(chart: Chart) -> Json:
     # The panel sets the height.
     layout = {key: value for key, value in chart.layout.items() if key != "height"}
-    title = {"text": label(chart.title), "subtitle": {"text": label(chart.note)}}
-    return plain({"data": chart.traces, "layout": layout | {"title": title}})
+    title: Json = {"text": label(chart.title), "subtitle": {"text": label(chart.note)}}
+    own = layout.get("margin", {})
+    margin = (
+        {"r": 20} | own | {"t": _TITLE_HEIGHT + _NOTE_HEIGHT * bool(chart.note) + own.get("t", 0)}
+    )
+    title |= {"yref": "container", "y": 0.93}
+    template = {"layout": {axis: {"automargin": True} for axis in ("xaxis", "yaxis")}}
+    frame = {"title": title, "margin": margin, "template": template}
+    return plain({"data": chart.traces, "layout": layout | frame})
 
 
 def _table(table: Table) -> Json:

@@ -64,8 +64,7 @@ def finish(run: wandb.Run, exit_code: int) -> None:
 
 def _chart(figure: Json) -> wandb.Plotly:
     # As plotly.js does in the report, pass over options that a kind of trace lacks.
-    layout = figure["layout"] | {"template": {"layout": {"margin": {"t": 60, "r": 20}}}}
-    return wandb.Plotly(go.Figure(figure["data"], layout, skip_invalid=True))
+    return wandb.Plotly(go.Figure(figure["data"], figure["layout"], skip_invalid=True))
 
 
 def _table(table: Json) -> wandb.Table:

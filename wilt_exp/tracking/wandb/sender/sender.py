@@ -24,6 +24,8 @@ from wilt_exp.tracking.wandb.views import EPOCH, RunView, digest
 _AT_ONCE = 8
 """A run mostly waits, for the server or for wandb's own process."""
 _KILLED = 255
+_BUSY = "Failed to execute API request: the service process is busy and did not respond in time"
+"""What wandb says when it has been retrying a dead server."""
 
 
 class Sender:
@@ -133,4 +135,5 @@ class Sender:
 
 def _cause(error: Exception) -> str:
     traceback.print_exception(error)
-    return (str(error).strip() or repr(error)).splitlines()[0][:300]
+    cause = (str(error).strip() or repr(error)).splitlines()[0][:300]
+    return cause.replace(_BUSY, "the server does not answer")
