@@ -21,6 +21,7 @@ from wilt_exp.tracking.charts import spread_chart
 from wilt_exp.tracking.paired import HEADLINE_METRICS, coverage, estimate_text, paired_comparison
 
 _MOST_RECALL_COLUMNS = 12
+_MOST_NAMED_ARMS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,12 +106,23 @@ def _answer(
     metric: str,
 ) -> list[str]:
     data, splits = by_arm[best][0].data, len(by_arm[best])
-    whose = f" for {best}, whose model is kept as the best by validation {TITLES[metric]}" * (
-        len(by_arm) > 1
+    opening = (
+        f"Over {splits:,} split{'s' * (splits > 1)} of {data['name']}, mean test {TITLES[lead]} is"
     )
+    estimate = estimate_text(evidence[best].estimate(lead))
+    if len(by_arm) == 1:
+        return [f"{opening} {estimate}."]
+    others = [
+        f"{own.estimate(lead).mean:.3f} for {name}"
+        for name, own in evidence.items()
+        if name != best
+    ]
+    listed = "; " + ", ".join(others) if len(others) <= _MOST_NAMED_ARMS else ""
+    if not by_arm[best][0].metrics.get("val"):
+        return [f"{opening} {estimate} for {best}{listed}."]
     return [
-        f"Over {splits:,} splits of {data['name']}, mean test {TITLES[lead]} is "
-        f"{estimate_text(evidence[best].estimate(lead))}{whose}."
+        f"{opening} {estimate} for {best}{listed}.",
+        f"The kept model is from {best}, the best by validation {TITLES[metric]}.",
     ]
 
 
