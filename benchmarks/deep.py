@@ -84,11 +84,11 @@ def _loop(job: Job, peer_seconds: float) -> Iterator[Figure]:
     precision = "bf16" if hardware.bf16 else "float32"
     yield Figure("Precision and threads chosen", f"{precision}, {hardware.threads}")
 
-    short = replace(job, trainer=replace(job.trainer, max_epochs=2))
-    pairs = [(_fit_seconds(short, Monitor()), _bare_seconds(short)) for _ in range(3)]
+    short = replace(job, trainer=replace(job.trainer, max_epochs=4))
+    pairs = [(_fit_seconds(short, Monitor()), _bare_seconds(short)) for _ in range(2)]
     ours, bare = np.min(pairs, axis=0).tolist()
     cells = f"{ours:.2f} s ({ours / bare:.2f}×)", f"{bare:.2f} s", "1.15×"
-    yield Figure("Two epochs, beside a bare torch loop", *cells, ours <= 1.15 * bare)
+    yield Figure("Four epochs, beside a bare torch loop", *cells, ours <= 1.15 * bare)
 
     seconds, quarter = _fit_seconds(job, _UntilWriteUp()), peer_seconds / 4
     cells = f"{seconds:.1f} s", "", f"{quarter:.1f} s"
