@@ -1,12 +1,19 @@
-"""Telling the user why the first run is slow."""
+"""Compiling Numba kernels once, and telling the user why that run is slow."""
 
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
 
+from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from wilt_exp.console import messages
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
@@ -26,3 +33,25 @@ def announcing_compilation(what: str) -> Iterator[None]:
     """Say so if Numba compiles inside this block; loading from its cache stays silent."""
     with event.install_listener("numba:compile", _Announcer(what)):
         yield
+
+
+def cached_kernel(function: F) -> F:
+    """Compile a function for threads, and keep it until any file of its package changes.
+
+    Numba's own cache watches only the function's file, so after an upgrade it could go on running
+    an old version of a helper from another file.
+    """
+    kernel = njit(nogil=True, error_model="numpy")(function)
+    kernel._cache = _PackageCache(function)
+    return kernel
+
+
+class _PackageCache(FunctionCache):  # type: ignore[misc]
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        package = Path(self._py_func.__code__.co_filename).parent
+        return (*super()._index_key(signature, codegen), _checksum(package))
+
+
+@cache
+def _checksum(package: Path) -> int:
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(package.glob("*.py"))))

@@ -15,6 +15,11 @@ def binary_result(rows, seed=0):
     return y, (positive > 0.5).astype(int), np.column_stack([1 - positive, positive])
 
 
+def intervals(y, predicted, scores, groups):
+    deviations = resampled_deviations(y, predicted[None], scores[None], groups)
+    return bootstrap_intervals(y, predicted, scores, groups, deviations)
+
+
 def test_without_overlap_the_corrected_t_is_students():
     values = np.random.default_rng(0).normal(0.3, 1, 20)
     ours, theirs = corrected_t(values, 0), stats.ttest_1samp(values, 0)
@@ -31,7 +36,7 @@ def test_holm_by_hand():
 
 def test_intervals_agree_with_scipys_bootstrap():
     y, predicted, scores = binary_result(300)
-    ours = bootstrap_intervals(y, predicted, scores, None)
+    ours = intervals(y, predicted, scores, None)
     options = {"paired": True, "method": "percentile", "n_resamples": 600, "rng": 0}
     accuracy = stats.bootstrap((y == predicted,), np.mean, **options).confidence_interval
     area = stats.bootstrap((y, scores[:, 1]), roc_auc_score, **options).confidence_interval
@@ -42,8 +47,8 @@ def test_intervals_agree_with_scipys_bootstrap():
 def test_copies_within_a_group_do_not_narrow_an_interval():
     result = binary_result(100)
     copies = [np.repeat(array, 16, axis=0) for array in result]
-    plain = bootstrap_intervals(*result, None)
-    grouped = bootstrap_intervals(*copies, np.repeat(np.arange(100), 16))
+    plain = intervals(*result, None)
+    grouped = intervals(*copies, np.repeat(np.arange(100), 16))
     for name in ("accuracy", "roc_auc"):
         assert np.ptp(grouped[name]) == pytest.approx(np.ptp(plain[name]), rel=0.15)
 

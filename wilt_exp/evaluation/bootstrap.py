@@ -13,14 +13,17 @@ _SCORE_BUDGET = 3_000_000
 
 
 def bootstrap_intervals(
-    y: Ints, predicted: Ints, scores: Floats, groups: Ints | None
+    y: Ints, predicted: Ints, scores: Floats, groups: Ints | None, deviations: dict[str, Floats]
 ) -> dict[str, Floats]:
-    """Each metric's (2,) or (classes, 2) percentile interval."""
+    """Each metric's (2,) or (classes, 2) percentile interval.
+
+    Metrics of the confusion matrix are resampled on all rows; those of the scores take
+    `deviations`, from `resampled_deviations`.
+    """
     rng = np.random.default_rng(0)
     classes = scores.shape[1]
     cells = y.astype(np.intp) * classes + predicted
     matrices = _resampled_counts(cells, classes**2, groups, rng).reshape(-1, classes, classes)
-    deviations = resampled_deviations(y, predicted[None], scores[None], groups)
     by_score = {name: value + deviations[name] for name, value in score_metrics(y, scores).items()}
     resampled = confusion_metrics(matrices) | by_score
     return {name: _percentile_interval(values) for name, values in resampled.items()}

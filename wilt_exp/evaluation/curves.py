@@ -1,13 +1,14 @@
 """How one class's score behaves over all thresholds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from wilt_exp.arrays import Bools, Floats, Json
-from wilt_exp.evaluation.metrics import ratio
+from wilt_exp.arrays import Bools, Floats, Ints, Json
+from wilt_exp.evaluation.metrics import ratio, scored_classes
 
-_MOST_POINTS = 300
+_MOST_POINTS, _MOST_CLASSES = 300, 16
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,13 @@ def cuts(hit: Bools, score: Floats, weights: Floats | None = None) -> Cuts:
     negated, place = np.unique(-score, return_inverse=True)
     found, alarms = (np.bincount(place, weights * side).cumsum() for side in (hit, ~hit))
     return Cuts(-negated, found, alarms)
+
+
+def curves_by_class(y: Ints, scores: Floats, classes: Sequence[str]) -> Json:
+    """Each class against the rest; of two classes, the positive one."""
+    hits = {label: y == label for label in scored_classes(len(classes))}
+    defined = [label for label, hit in hits.items() if hit.any() and not hit.all()]
+    return {classes[c]: score_curves(hits[c], scores[:, c]) for c in defined[:_MOST_CLASSES]}
 
 
 def score_curves(hit: Bools, score: Floats) -> Json:

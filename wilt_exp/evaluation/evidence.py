@@ -1,7 +1,7 @@
 """An arm's test results, in the form that gives intervals and paired differences."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -51,7 +51,8 @@ class Evidence:
         deviations = {m: self.deviations[m] - other.deviations[m] for m in metrics}
         return type(self)(self.splits, gaps, self.test_to_rest, deviations)
 
-    def only(self, metrics: tuple[str, ...]) -> Self:
+    def only(self, wanted: Collection[str]) -> Self:
+        metrics = [metric for metric in self.values if metric in wanted]
         deviations = self.deviations and {metric: self.deviations[metric] for metric in metrics}
         values = {metric: self.values[metric] for metric in metrics}
         return type(self)(self.splits, values, self.test_to_rest, deviations)

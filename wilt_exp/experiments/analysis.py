@@ -5,20 +5,21 @@ import numpy as np
 from wilt_exp.arrays import Floats, Ints, Json
 from wilt_exp.data.dataset import Dataset
 from wilt_exp.data.features import Transform
-from wilt_exp.evaluation.bootstrap import bootstrap_intervals
-from wilt_exp.evaluation.curves import score_curves
+from wilt_exp.evaluation.bootstrap import bootstrap_intervals, resampled_deviations
+from wilt_exp.evaluation.curves import curves_by_class
+from wilt_exp.evaluation.evidence import Evidence
 from wilt_exp.evaluation.importance import permutation_importance
-from wilt_exp.evaluation.metrics import TITLES, confusion_matrix, scored_classes
-from wilt_exp.experiments.results import Results, pooled
+from wilt_exp.evaluation.metrics import TITLES, confusion_matrix
+from wilt_exp.experiments.results import Results, columns, pooled
 from wilt_exp.experiments.scoring import named_metrics
 from wilt_exp.experiments.study import Conclusion
 from wilt_exp.experiments.validity import validity_notes
+from wilt_exp.experiments.workbench import row_key
 from wilt_exp.models.saved import Model
 from wilt_exp.tracking.batches import Predictions
 from wilt_exp.tracking.blocks import stored
 
 _MISTAKES = 20
-_CHARTED_CLASSES = 16
 
 
 def analyse(conclusion: Conclusion, model: Model, results: Results) -> Json:
@@ -27,24 +28,16 @@ def analyse(conclusion: Conclusion, model: Model, results: Results) -> Json:
     dataset, partition = prepared.dataset, prepared.rows
     side = next(side for side in ("test", "val", "train") if len(getattr(partition, side)))
     rows = getattr(partition, side)
-    if side == "test":
-        predictions = pooled(conclusion.assessed)
-        evidence = conclusion.evidence or results.pooled_evidence(conclusion.assessed)
-    else:
-        scores = model.scores(dataset.x[rows])
-        predictions = Predictions(rows, dataset.y[rows], model.decision.classify(scores), scores)
-        evidence = None
-    assessed_model = model if first is conclusion.kept else results.model(first)
-    importance = permutation_importance(
-        assessed_model.classify, dataset.x, dataset.y, rows, len(dataset.classes)
-    )
-    testing = _testing(dataset, predictions, partition.groups)
+    predictions = pooled(conclusion.assessed) if side == "test" else _predict(model, dataset, rows)
+    first_model = model if first is conclusion.kept else results.model(first)
+    testing, own_evidence = _testing(dataset, predictions, partition.groups)
     testing |= {
         "side": side,
         "folds": len(conclusion.assessed),
         "repeat": first.place.get("repeat"),
+        "threshold": first_model.decision.threshold,
     }
-    testing["threshold"] = assessed_model.decision.threshold
+    evidence = (conclusion.evidence or own_evidence).only(TITLES)
     return {
         "answer": conclusion.answer,
         "blocks": [stored(block) for block in conclusion.blocks],
@@ -52,44 +45,52 @@ def analyse(conclusion: Conclusion, model: Model, results: Results) -> Json:
         "remarks": dataset.remarks,
         "flagged": partition.flagged,
         "testing": testing,
-        "importance": dict(
-            zip((column.name for column in dataset.inputs), importance, strict=False)
-        ),
+        "importance": _importance(first_model, dataset, rows),
         "notes": validity_notes(conclusion, results, testing),
         "model": model.classifier.describe(model.frame.transform, model.classes),
         "loadings": _loadings(model.frame.transform),
         "source": _source(dataset, model, results),
-        "evidence": evidence
-        and vars(evidence.only(tuple(m for m in TITLES if m in evidence.values))),
+        "evidence": vars(evidence) if side == "test" else None,
     }
 
 
-def _testing(dataset: Dataset, test: Predictions, groups: Ints | None) -> Json:
-    y, classes = dataset.y[test.rows], dataset.classes
-    own_groups = None if groups is None else groups[test.rows]
-    counts = np.bincount(y, minlength=len(classes))
-    charted = [c for c in scored_classes(len(classes)) if 0 < counts[c] < len(y)]
-    intervals = bootstrap_intervals(y, test.predicted, test.scores, own_groups)
-    return {
+def _predict(model: Model, dataset: Dataset, rows: Ints) -> Predictions:
+    scores = model.scores(dataset.x[rows])
+    return Predictions(rows, dataset.y[rows], model.decision.classify(scores), scores)
+
+
+def _importance(model: Model, dataset: Dataset, rows: Ints) -> dict[str, float]:
+    falls = permutation_importance(model.classify, dataset.x, dataset.y, rows, len(dataset.classes))
+    return {column.name: fall for column, fall in zip(dataset.inputs, falls, strict=False)}
+
+
+def _testing(dataset: Dataset, test: Predictions, groups: Ints | None) -> tuple[Json, Evidence]:
+    y, classes, groups = test.actual, dataset.classes, None if groups is None else groups[test.rows]
+    counts, stacked = np.bincount(y), (y, test.predicted[None], test.scores[None])
+    (metrics,), deviations = (
+        named_metrics(*stacked, classes),
+        resampled_deviations(*stacked, groups),
+    )
+    intervals = bootstrap_intervals(y, test.predicted, test.scores, groups, deviations)
+    testing = {
         "rows": len(y),
-        "groups": None if own_groups is None else len(np.unique(own_groups)),
+        "groups": None if groups is None else len(np.unique(groups)),
         "confusion": confusion_matrix(y, test.predicted, len(classes)),
-        "metrics": named_metrics(y, test.predicted[None], test.scores[None], classes)[0],
+        "metrics": metrics,
         "interval": {
             name: dict(zip(classes, ends, strict=True)) if ends.ndim == 2 else ends
             for name, ends in intervals.items()
         },
         "baseline": {"class": classes[counts.argmax()], "accuracy": counts.max() / len(y)},
-        "curves": {
-            classes[c]: score_curves(y == c, test.scores[:, c]) for c in charted[:_CHARTED_CLASSES]
-        },
+        "curves": curves_by_class(y, test.scores, classes),
         "mistakes": _mistakes(dataset, test),
     }
+    return testing, Evidence((row_key(dataset, test.rows),), columns([metrics]), 0, deviations)
 
 
 def _mistakes(dataset: Dataset, test: Predictions) -> list[Json]:
     """The wrong rows that gave their true class the lowest score."""
-    y = dataset.y[test.rows]
+    y = test.actual
     own_score: Floats = test.scores[np.arange(len(y)), y]
     wrong = np.flatnonzero(test.predicted != y)
     return [

@@ -58,6 +58,7 @@ def _complete(design: Design, plan: Plan, folder: Path, bench: Workbench) -> Non
                 design.study.run(plan, design.arms, runner)
         except SharedFault as fault:
             messages.print(str(fault), style="red")
+        runner.tidy()
         finish(design, Results(folder, design.arms, plan, bench, runner.batches))
 
 

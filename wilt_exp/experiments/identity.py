@@ -8,8 +8,8 @@ from wilt_exp.config.overrides import hydra_text
 from wilt_exp.config.sweep import Arm
 from wilt_exp.documents import flattened
 from wilt_exp.errors import UserError
-from wilt_exp.experiments.study import TOTALS
 from wilt_exp.experiments.workbench import Workbench
+from wilt_exp.keys import TOTALS
 from wilt_exp.tracking.record import Record
 
 _FREE = ("out", "shards", "trainer.threads", *TOTALS)

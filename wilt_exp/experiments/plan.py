@@ -10,7 +10,6 @@ from wilt_exp.errors import UserError
 
 MOST_TRIALS = 1_000_000
 DEFAULT_VAL = 0.2
-SEED_KEYS = ("seed", "split.seed", "split.val_seed", "split.fold")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

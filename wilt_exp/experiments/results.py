@@ -17,7 +17,7 @@ from wilt_exp.evaluation.evidence import Evidence
 from wilt_exp.evaluation.metrics import PER_CLASS
 from wilt_exp.experiments.plan import Plan
 from wilt_exp.experiments.scoring import measure, named_metrics
-from wilt_exp.experiments.workbench import Prepared, Workbench, row_key
+from wilt_exp.experiments.workbench import Prepared, Workbench
 from wilt_exp.models.saved import Model
 from wilt_exp.tracking.batches import FINISHED, Batches, Outcome, Predictions
 
@@ -81,13 +81,6 @@ class Results:
             some = [outcome.predictions[side] for outcome in outcomes[:_BOOTSTRAPPED_REPEATS]]
             deviations = self._deviations(outcomes[0], some)
         return Evidence(splits, values, test / rest, deviations)
-
-    def pooled_evidence(self, outcomes: Sequence[Outcome]) -> Evidence:
-        test, dataset = pooled(outcomes), self.prepared(outcomes[0]).dataset
-        values = columns([self.pooled_metrics(outcomes)])
-        return Evidence(
-            (row_key(dataset, test.rows),), values, 0, self._deviations(outcomes[0], [test])
-        )
 
     def _deviations(self, outcome: Outcome, repeats: Sequence[Predictions]) -> dict[str, Floats]:
         prepared, rows = self.prepared(outcome), repeats[0].rows

@@ -3,6 +3,7 @@
 import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,6 +74,10 @@ class Runner:
     def fit(self, pending: Sequence[Selection], pruner: MedianPruner | None) -> None:
         for tasks in self._batched(pending):
             self._fit_or_divide(tasks)
+
+    def tidy(self) -> None:
+        with suppress(OSError):
+            _checkpoints(self.folder).rmdir()
 
     def report_failure(self, selection: Selection, trace: str) -> None:
         first = min(selection.trials)

@@ -18,9 +18,6 @@ from wilt_exp.sections import Section, Texts
 from wilt_exp.tracking.batches import Outcome
 from wilt_exp.tracking.blocks import Block
 
-TOTALS = ("study.repeats", "study.trials")
-"""Keys that may change on resume."""
-
 Metric = Literal[
     "auto",
     "loss",

@@ -23,6 +23,7 @@ def validity_notes(conclusion: Conclusion, results: Results, testing: Json) -> l
     return [
         *prepared.dataset.caveats,
         *_protocol(prepared, settings),
+        *_unequal_choice(results),
         *(_overlap(prepared) if tested else ()),
         *(_shift(prepared) if tested and testing["folds"] == 1 else ()),
         *_classes(prepared.dataset.classes, testing),
@@ -43,6 +44,17 @@ def _protocol(prepared: Prepared, settings: Settings) -> Iterator[str]:
         yield f"The fences that removed {removed:,} training rows were learned on all rows."
     if settings.loss.weights_from == "all":
         yield f"Class weights were counted on all {len(prepared.dataset.y) - removed:,} rows."
+
+
+def _unequal_choice(results: Results) -> Iterator[str]:
+    """Choosing an epoch, a size or a pruning on validation rows flatters the score on them."""
+    models = (arm.settings.model for arm in results.arms)
+    choices = [(model.has_epochs, bool(model.needs_validation)) for model in models]
+    if len(set(choices)) > 1:
+        yield (
+            f"{choices.count(max(choices)):,} of {len(choices):,} arms choose more on the "
+            "validation rows than others do, which flatters them in a ranking by validation."
+        )
 
 
 def _overlap(prepared: Prepared) -> Iterator[str]:

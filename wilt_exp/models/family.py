@@ -12,6 +12,7 @@ import numpy as np
 from wilt_exp.arrays import Array, Floats, Ints, Json
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.features import Transform
+from wilt_exp.evaluation.decision import Decision
 from wilt_exp.models.training import Loss, Optimizer, Trainer
 from wilt_exp.sections import Section, find_plugin
 
@@ -70,8 +71,8 @@ class Classifier(ABC):
         """(rows, columns) -> (rows, classes); each row sums to 1. Safe to call from threads."""
 
     def classify(self, x: Floats) -> Ints:
-        """The class of the highest score, for families that know it without the scores."""
-        return self.scores(x).argmax(axis=1)
+        """Under the plain `Decision`. A family may know the class without the scores."""
+        return Decision().classify(self.scores(x))
 
     @abstractmethod
     def size(self) -> dict[str, int]:

@@ -96,7 +96,7 @@ class Model:
         return self.decision.adjust(self.classifier.scores(self.frame.transform(x)))
 
     def classify(self, x: Floats) -> Ints:
-        if len(self.classes) == 2:
+        if self.decision != Decision():
             return self.decision.classify(self.scores(x))
         return self.classifier.classify(self.frame.transform(x))
 

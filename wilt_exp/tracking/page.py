@@ -25,7 +25,10 @@ def headline(record: Record) -> str:
         kind = record.summary["study"].replace("_", " ")
         return f"{data['name']} · {kind} study of {record.summary['trials']:,} fits"
     family = record.arm_configs[record.summary["kept"]["arm"]]["model"]
-    counts = ", ".join(f"{count:,} {name}" for name, count in size.items())
+    counts = ", ".join(
+        f"{count:,} {name}" if name.endswith("s") else f"{name} {count:,}"
+        for name, count in size.items()
+    )
     return f"{data['name']} · {family.get('_target_') or family['family']} ({counts})"
 
 

@@ -85,8 +85,11 @@ def test_a_study_is_kept_up_to_date_without_duplicates(tmp_path, server, capfd):
     assert "4 runs, 1 unchanged" in capfd.readouterr().err
     assert by_trial(server)["r"].config["study"]["repeats"] == 3
 
+    earlier = set(server.named())
     run(4)
-    assert server.named().keys() == {"all trials (mean of 4)", "r"}
+    assert server.named().keys() == earlier | {"all trials (mean of 4)"}
+    run(5)
+    assert server.named().keys() == earlier | {"all trials (mean of 5)"}
     assert_dashboard_fits(server)
 
 

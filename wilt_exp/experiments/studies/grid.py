@@ -9,7 +9,7 @@ import numpy as np
 from wilt_exp.arrays import Floats, Json
 from wilt_exp.config.sweep import Arm, title
 from wilt_exp.evaluation.metrics import TITLES, defined_mean
-from wilt_exp.experiments.plan import SEED_KEYS, Plan, folds_of, settled_val
+from wilt_exp.experiments.plan import Plan, folds_of, settled_val
 from wilt_exp.experiments.ranking import (
     badness,
     grouped,
@@ -22,6 +22,7 @@ from wilt_exp.experiments.ranking import (
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.sizes import size_blocks
 from wilt_exp.experiments.study import Conclusion, Study
+from wilt_exp.keys import SEED_KEYS
 from wilt_exp.tracking.batches import FINISHED, Outcome
 from wilt_exp.tracking.blocks import Block, Cell, Table
 from wilt_exp.tracking.charts import spread_chart

@@ -1,12 +1,7 @@
 """The fused kernel: one round over a population, which several threads may make at once."""
 
-import zlib
-from pathlib import Path
-from typing import Any
-
-from numba import njit
-
 from wilt_exp.arrays import Array, Floats, Ints
+from wilt_exp.compiling import cached_kernel
 from wilt_exp.models.shallow.lanes import address, exchange, shifted
 from wilt_exp.models.shallow.layout import RUNNING
 from wilt_exp.models.shallow.lbfgs import iterate
@@ -15,44 +10,35 @@ LOCK_STRIDE = 8
 """Locks lie a cache line apart."""
 
 
-def _compile(sources: int) -> Any:
-    """Numba's cache watches this file alone, but it also keys on the closure: `sources`."""
+@cached_kernel
+def advance(
+    members: Array,
+    state: Floats,
+    data: Floats,
+    curves: Floats,
+    locks: Ints,
+    work: Floats,
+    rounds: Ints,
+) -> int:
+    """Give an iteration to each running member whose share no other thread holds.
 
-    @njit(cache=True, nogil=True, error_model="numpy")
-    def advance(
-        members: Array,
-        state: Floats,
-        data: Floats,
-        curves: Floats,
-        locks: Ints,
-        work: Floats,
-        rounds: Ints,
-    ) -> int:
-        """Give an iteration to each running member whose share no other thread holds.
-
-        Makes `rounds[0]` rounds, a number that another thread may lower meanwhile, or fewer if
-        there is nothing to do. Returns how many members the last round advanced.
-        """
-        shares, made, advanced = len(locks) // LOCK_STRIDE, 0, sources + 1
-        while made < rounds[0] and advanced:
-            made, advanced = made + 1, 0
-            for share in range(shares):
-                lock = shifted(address(locks), share * LOCK_STRIDE)
-                if exchange(lock, 1):
-                    continue
-                first, end = share * len(members) // shares, (share + 1) * len(members) // shares
-                for number in range(first, end):
-                    member = members[number]
-                    if member.stop == RUNNING:
-                        own_state = shifted(address(state), member.state_at)
-                        own_curves = shifted(address(curves), member.curves_at)
-                        iterate(member, own_state, address(data), own_curves, address(work))
-                        advanced += 1
-                exchange(lock, 0)
-        return advanced
-
-    return advance
-
-
-_sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-advance = _compile(zlib.crc32(_sources))
+    Makes `rounds[0]` rounds, a number that another thread may lower meanwhile, or fewer if
+    there is nothing to do. Returns how many members the last round advanced.
+    """
+    shares, made, advanced = len(locks) // LOCK_STRIDE, 0, 1
+    while made < rounds[0] and advanced:
+        made, advanced = made + 1, 0
+        for share in range(shares):
+            lock = shifted(address(locks), share * LOCK_STRIDE)
+            if exchange(lock, 1):
+                continue
+            first, end = share * len(members) // shares, (share + 1) * len(members) // shares
+            for number in range(first, end):
+                member = members[number]
+                if member.stop == RUNNING:
+                    own_state = shifted(address(state), member.state_at)
+                    own_curves = shifted(address(curves), member.curves_at)
+                    iterate(member, own_state, address(data), own_curves, address(work))
+                    advanced += 1
+            exchange(lock, 0)
+    return advanced

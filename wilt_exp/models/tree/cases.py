@@ -10,10 +10,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
 from wilt_exp.arrays import Array, Floats, Ints
+from wilt_exp.compiling import cached_kernel
 from wilt_exp.models.tree.kernels import AHEAD, inner, kernel_input, prefetch
 
 MISSING = 2**31 - 1
@@ -47,14 +47,14 @@ def sort_cases(x: Floats, y: Ints, weights: Floats, mapper: Mapper) -> tuple[Cas
     return Cases(y.astype(np.uint32), weights, entries, starts), list(levels)
 
 
-@njit(cache=True, nogil=True)
+@cached_kernel
 def _count_entries(x: Floats, lowest: Floats, counts: Ints) -> None:
     for row in range(len(x)):
         for column in range(len(lowest)):
             counts[column] += x[row, column] != lowest[column]
 
 
-@njit(cache=True, nogil=True)
+@cached_kernel
 def _list_entries(x: Floats, lowest: Floats, cursors: Ints, entries: Ints, values: Floats) -> None:
     for start in range(0, len(x), _TILE_ROWS):
         for column in range(len(lowest)):

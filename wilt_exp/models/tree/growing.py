@@ -5,9 +5,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from wilt_exp.arrays import Floats, Ints
+from wilt_exp.compiling import cached_kernel
 from wilt_exp.models.tree.cases import Cases, divide, sort_cases
 from wilt_exp.models.tree.fitted import LEAF
 from wilt_exp.models.tree.nodes import Nodes
@@ -98,7 +98,7 @@ def _grow_piece(bud: _Bud, rules: Rules, classes: int, *, whole: bool) -> _Piece
     return _Piece(tests[:count].copy(), cases[:count].copy(), buds)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@cached_kernel
 def _grow_buds(
     first: _Bud, rules: Rules, tests: Ints, counts: Floats, whole: bool
 ) -> tuple[int, list[_Bud]]:

@@ -1,8 +1,4 @@
-"""How the tree's Numba kernels are compiled.
-
-Numba renews a cached kernel only when the kernel's own file changes. After editing a helper in
-another file, delete this package's `__pycache__`.
-"""
+"""How the tree's Numba kernels are compiled."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

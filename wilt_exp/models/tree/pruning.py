@@ -4,9 +4,9 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from wilt_exp.arrays import Floats, Ints
+from wilt_exp.compiling import cached_kernel
 from wilt_exp.models.tree.descent import FRAME, Descent, add_cases, enter, enter_next_branch
 from wilt_exp.models.tree.fitted import LEAF, Tree
 from wilt_exp.models.tree.kernels import inner, kernel_input
@@ -63,7 +63,7 @@ def _prune_with_raising(tree: Tree, x: Floats, y: Ints, confidence: float, least
     return nodes.to_tree(tree.class_weights)
 
 
-@njit(cache=True, nogil=True)
+@cached_kernel
 def _cut_back(column: Ints, child: Ints, right: Floats, slack: float) -> None:
     """`right` starts as the cases that each node would get right as a leaf."""
     for node in range(len(column) - 1, -1, -1):
@@ -75,7 +75,7 @@ def _cut_back(column: Ints, child: Ints, right: Floats, slack: float) -> None:
                 right[node] = divided
 
 
-@njit(cache=True, nogil=True)
+@cached_kernel
 def _sum_upwards(column: Ints, child: Ints, counts: Floats) -> None:
     for node in range(len(column) - 1, -1, -1):
         if column[node] != LEAF:
@@ -88,7 +88,7 @@ def _sum_branches(counts: Floats, node: int, child: int) -> None:
         counts[node, label] = counts[child, label] + counts[child + 1, label]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@cached_kernel
 def _prune(nodes: Nodes, descent: Descent, policy: _Policy, errors: Floats, spare: Floats) -> None:
     """Bottom up, recounting `nodes.cases` and keeping each subtree's estimate in `errors`."""
     level = 0

@@ -1,16 +1,16 @@
 """Kernels that send rows down a fitted tree."""
 
 import numpy as np
-from numba import njit
 
 from wilt_exp.arrays import Array, Floats, Ints
+from wilt_exp.compiling import cached_kernel
 from wilt_exp.models.tree.kernels import inner
 
 _BLOCK_ROWS = 256
 _STEPS_BETWEEN_CHECKS = 3
 
 
-@njit(cache=True, nogil=True)
+@cached_kernel
 def find_stops(steps: Array, x: Floats, stops: Ints) -> None:
     """Each row's leaf, or the first node that tests a value which it lacks.
 
@@ -52,7 +52,7 @@ def _walk_block(steps: Array, x: Floats, rows: Ints, nodes: Ints, stops: Ints, g
         moving = kept
 
 
-@njit(cache=True, nogil=True)
+@cached_kernel
 def blend_scores(
     steps: Array,
     pass_share: Floats,
@@ -68,7 +68,7 @@ def blend_scores(
                 scores[row, label] += shares[place] * node_scores[nodes[place], label]
 
 
-@njit(cache=True, nogil=True)
+@cached_kernel
 def count_arrivals(
     steps: Array,
     pass_share: Floats,

@@ -7,11 +7,11 @@ from pathlib import PurePath
 
 from wilt_exp.arrays import Json
 from wilt_exp.documents import flattened, updated
+from wilt_exp.keys import SEED_KEYS, TOTALS
 from wilt_exp.tracking.record import Record
 from wilt_exp.tracking.wandb.settings import LONGEST_LABEL
 from wilt_exp.tracking.wandb.views import RunView, digest
 
-_SEEDS = ("seed", "split.seed", "split.val_seed", "split.fold")
 _PLACEMENT = ("out", "shards", "wandb")
 
 
@@ -41,7 +41,7 @@ class Naming:
     def config(self, arm: int, changes: Json) -> Json:
         """Without the study's totals, so that raising one leaves the earlier runs as they are."""
         config = updated(self._configs[arm], changes)
-        study = {k: v for k, v in config["study"].items() if k not in ("repeats", "trials")}
+        study = {k: v for k, v in config["study"].items() if f"study.{k}" not in TOTALS}
         return {k: v for k, v in config.items() if k not in _PLACEMENT} | {"study": study}
 
     def without_paths(self, view: RunView) -> RunView:
@@ -71,7 +71,7 @@ class Naming:
 
 
 def unseeded(keys: Json) -> Json:
-    return {key: value for key, value in keys.items() if key not in _SEEDS}
+    return {key: value for key, value in keys.items() if key not in SEED_KEYS}
 
 
 def _title(keys: Json) -> str:

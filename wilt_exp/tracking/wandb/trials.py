@@ -8,21 +8,20 @@ import numpy as np
 
 from wilt_exp.arrays import Floats, Json
 from wilt_exp.documents import flattened, plain
-from wilt_exp.evaluation.curves import score_curves
-from wilt_exp.evaluation.metrics import confusion_matrix, scored_classes
+from wilt_exp.evaluation.curves import curves_by_class
+from wilt_exp.evaluation.metrics import confusion_matrix
 from wilt_exp.tracking.batches import FAILED, Outcome
 from wilt_exp.tracking.learning import aligned
 from wilt_exp.tracking.record import Record
 from wilt_exp.tracking.testing import confusion_table, score_charts
 from wilt_exp.tracking.wandb import media
 from wilt_exp.tracking.wandb.naming import Naming, unseeded
-from wilt_exp.tracking.wandb.views import EPOCH, RunView, digest
+from wilt_exp.tracking.wandb.views import CONFIGURATION, EPOCH, RunView, digest
 
 T = TypeVar("T")
 
 KEPT = "kept"
 BAND = {"p10": 0.1, "p90": 0.9}
-_CHARTED_CLASSES = 16
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def _configuration_run(naming: Naming, name: str, trials: Sequence[Trial]) -> Ru
     counts = {"trials": len(trials), "failed": len(trials) - len(done)}
     return replace(
         naming.trial(first.number, first.outcome.arm, unseeded(first.changes)),
-        key=f"configuration-{digest([name, history])}",
+        key=f"{CONFIGURATION}{digest([name, history])}",
         name=f"{name} (mean of {len(done)})" if len(done) > 1 else name,
         tags=["configuration", *[KEPT] * any(_is_kept(record, trial) for trial in trials)],
         failed=not done,
@@ -154,12 +153,10 @@ def _tested(record: Record, trial: Trial) -> tuple[Json, Json | None]:
 def _analysis(outcome: Outcome) -> Json:
     """As much of `analysis.json` as the confusion matrix and the ROC are drawn from."""
     test, classes = outcome.predictions["test"], list(outcome.metrics["test"]["recall"])
-    hits = {c: test.actual == c for c in scored_classes(len(classes))}
-    charted = [c for c, hit in hits.items() if hit.any() and not hit.all()][:_CHARTED_CLASSES]
     actual, predicted = test.actual.astype(int), test.predicted.astype(int)
     testing = {
         "confusion": confusion_matrix(actual, predicted, len(classes)).tolist(),
-        "curves": {classes[c]: score_curves(hits[c], test.scores[:, c]) for c in charted},
+        "curves": curves_by_class(actual, test.scores, classes),
         "threshold": outcome.decision["threshold"],
     }
     return {"classes": classes, "source": {}, "testing": testing}

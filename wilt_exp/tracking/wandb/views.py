@@ -8,6 +8,7 @@ from wilt_exp.arrays import Json
 
 EPOCH = "epoch"
 STUDY = "study"
+CONFIGURATION = "configuration-"
 FOLDER = "wandb"
 LOG = "wilt-exp.log"
 

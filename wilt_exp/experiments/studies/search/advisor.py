@@ -11,8 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import optuna
-from optuna.samplers import RandomSampler, TPESampler
+from optuna.samplers import BaseSampler, RandomSampler, TPESampler
 from optuna.storages import JournalStorage
 from optuna.storages.journal import BaseJournalBackend
 from optuna.study import StudyDirection
@@ -22,6 +23,7 @@ from wilt_exp.arrays import Json
 from wilt_exp.experiments.studies.search.space import Dimension
 
 _REDRAWS = 200
+_BEST, _RECENT = 25, 225
 _ARM = "arm"
 
 
@@ -38,13 +40,23 @@ class Advisor:
     ) -> None:
         """`spaces` is by the name of the arm."""
         self._spaces = spaces
-        seed %= 2**32
-        self._random = RandomSampler(seed + 1 & 0xFFFFFFFF)
-        self._sampler = TPESampler(seed=seed) if sampler == "tpe" else RandomSampler(seed)
+        self._seeds = np.random.default_rng(seed)
+        self._kind = TPESampler if sampler == "tpe" else RandomSampler
+        self._random = RandomSampler(self._next_seed())
         self._direction = StudyDirection.MINIMIZE if minimise else StudyDirection.MAXIMIZE
-        self._study = optuna.create_study(direction=self._direction, sampler=self._sampler)
         self._seen: set[str] = set()
         self._told: list[FrozenTrial] = []
+        self._study, self._sampler = self._new_study([])
+
+    def start_round(self) -> None:
+        """TPE reads its whole history for each suggestion, so a long search would take quadratic
+        time. It weighs only the best and the recent trials fully, and is shown just those.
+        """
+        if len(self._told) > _BEST + _RECENT:
+            sign = 1 if self._direction == StudyDirection.MINIMIZE else -1
+            earlier = [own for own in self._told[:-_RECENT] if own.state == TrialState.COMPLETE]
+            best = sorted(earlier, key=lambda own: sign * (own.value or 0))[:_BEST]
+            self._study, self._sampler = self._new_study([*best, *self._told[-_RECENT:]])
 
     def ask(self) -> Suggestion | None:
         """A config not suggested before; None when a finite space seems used up."""
@@ -76,6 +88,15 @@ class Advisor:
         )
         study.add_trials(self._told)
         return "".join(f"{json.dumps(entry)}\n" for entry in backend.entries)
+
+    def _new_study(self, history: Sequence[FrozenTrial]) -> tuple[optuna.Study, BaseSampler]:
+        sampler = self._kind(seed=self._next_seed())
+        study = optuna.create_study(direction=self._direction, sampler=sampler)
+        study.add_trials(history)
+        return study, sampler
+
+    def _next_seed(self) -> int:
+        return int(self._seeds.integers(2**32))
 
     def _suggest(self, trial: optuna.Trial) -> Suggestion:
         names = list(self._spaces)

@@ -35,6 +35,7 @@ class Rounds:
 
     def run(self, size: int) -> bool:
         """One round. False when there was nothing new to ask for."""
+        self.advisor.start_round()
         asked: dict[Suggestion, list[Selection]] = {}
         while len(asked) < size and (new := self.advisor.ask()):
             asked[new] = add_candidate(

@@ -19,7 +19,7 @@ from wilt_exp.tracking.wandb.sender.runs import (
     media_of,
     next_epoch,
 )
-from wilt_exp.tracking.wandb.views import EPOCH, RunView, digest
+from wilt_exp.tracking.wandb.views import CONFIGURATION, EPOCH, RunView, digest
 
 _AT_ONCE = 8
 """A run mostly waits, for the server or for wandb's own process."""
@@ -74,12 +74,17 @@ class Sender:
         self.close_live()
         try:
             sent = self._send_all([RunView(**view) for view in views])
-            for key in self._destination.ledger.runs.keys() - {view["key"] for view in views}:
-                self._destination.remove(key)
-                self._reply({"advance": 0})
+            self._remove_replaced(views)
             self._reply({"sent": sent, "url": self._dashboard(sections)})
         except Exception as error:
             self._reply({"error": _cause(error)})
+
+    def _remove_replaced(self, views: list[Json]) -> None:
+        """A mean curve cannot be rewritten, so a new run takes its place. A trial's run stays."""
+        for key in self._destination.ledger.runs.keys() - {view["key"] for view in views}:
+            if key.startswith(CONFIGURATION):
+                self._destination.remove(key)
+                self._reply({"advance": 0})
 
     def _send_all(self, views: list[RunView]) -> int:
         missing = [view for view in views if not self._is_held(view)]
