@@ -125,6 +125,30 @@ def test_nothing_in_the_test_file_changes_the_training_rows(load):
     assert "count as missing in 50 rows" in both.remarks[-1]
 
 
+def test_codes_with_a_fraction_are_classes(load):
+    codes = [f"{major}.{minor}" for major in range(1, 5) for minor in range(1, 10)]
+    assert load(with_classes(codes * 5)).classes == tuple(codes)
+
+
+def test_infinity_may_be_declared_missing(load):
+    data = load(PLOTS.assign(height=[1, np.inf, 2] * 20), missing=("inf",))
+    assert np.isnan(data.x[:, 0]).tolist() == [False, True, False] * 20
+
+
+def test_a_last_row_that_starts_with_a_known_label_is_no_summary(load):
+    plots = with_classes(["good", "poor", "average"] * 20)
+    assert load(plots, plots[:3]).supplied.tolist().count(TEST) == 3
+
+
+def test_a_test_file_without_a_header_needs_the_training_files_columns(load, tmp_path):
+    PLOTS.to_csv(tmp_path / "bare.csv", index=False, header=False)
+    data = load(PLOTS, test_path=str(tmp_path / "bare.csv"))
+    assert data.x[ROWS:].tolist() == data.x[:ROWS].tolist()
+    assert "those of the training table: class, height" in data.remarks[-1]
+    with pytest.raises(UserError, match=r"lacks height.*no header"):
+        load(PLOTS.assign(year=2020), test_path=str(tmp_path / "bare.csv"))
+
+
 def test_a_group_in_both_files_is_a_caveat(load):
     train = PLOTS.assign(stand=["a", "b"] * 30)
     assert not load(train, train.assign(stand="c"), group="stand").caveats
@@ -137,6 +161,8 @@ FAULTS = [
     (with_classes([None, None]), {}, "no labels"),
     (PLOTS, {"target": "height"}, "looks continuous: 60 different numbers"),
     (with_classes(RANDOM.integers(900, 2000, 9000)), {}, "looks continuous"),
+    (with_classes(RANDOM.normal(6, 0.6, 900).round(1)), {}, "looks continuous: 3"),
+    (PLOTS.assign(height=[1, -np.inf] * 30), {}, "'-inf' is infinite.*data.missing=-inf"),
     (with_classes([f"c{n}" for n in range(1001)]), {}, "1,001 classes; the limit is 1,000"),
     (
         with_classes(["a", "b"] * 3003).assign(site=[f"s{n}" for n in range(1001)] * 6),

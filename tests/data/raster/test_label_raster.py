@@ -57,7 +57,7 @@ def test_the_positive_class_is_the_rarer_unless_named(tmp_path, image):
     data = load(image, labels, positive="1")
     assert (data.classes, data.y.sum()) == (("2", "1"), 16)
     assert load(image, labels).y.sum() == 6
-    with pytest.raises(UserError, match="got '3', and the classes are 1, 2"):
+    with pytest.raises(UserError, match=r"=3 is no class of labels\.tif, which has 1, 2"):
         load(image, labels, positive="3")
 
 

@@ -131,6 +131,21 @@ def test_keys_settle_what_cannot_be_seen(load):
     assert np.isnan(coded.x[:, 0]).tolist() == [True, False, True, False]
 
 
+def test_after_decimal_commas_in_training_a_lone_point_is_not_guessed_at(load, tmp_path):
+    training = "class;h\nn;1.234,5\nw;2,5\n"
+    unclear = save(tmp_path / "unclear.csv", "class;h\nn;980\nw;1.234\n")
+    with pytest.raises(UserError, match=r"row 3, column h: the decimal mark of '1\.234'"):
+        load(training, test_path=unclear)
+    assert load(training, test_path=unclear, decimal="comma").x[2:].tolist() == [[980], [1234]]
+    clear = save(tmp_path / "clear.csv", "class,h\nn,0.5\nw,1.234\n")
+    assert load(training, test_path=clear).x[2:].tolist() == [[0.5], [1.234]]
+
+
+def test_stray_words_in_a_labelled_first_row_are_no_units(load):
+    with pytest.raises(UserError, match="row 2, column zinc: 'bdl' is not a number"):
+        load("class,zinc,lead\nn,bdl,bdl\nw,2,3\nn,3,4\nw,5,5\n")
+
+
 def test_compressed_excel_and_parquet_files(load, tmp_path):
     frame = pd.read_csv(io.StringIO(CLEAN))
     frame.to_excel(tmp_path / "t.xlsx", index=False, startrow=2, startcol=1)

@@ -1,6 +1,7 @@
 """Building the table of labelled pixels."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from rasterio.windows import Window
@@ -19,11 +20,13 @@ from wilt_exp.data.raster.bands import (
 from wilt_exp.data.raster.grid import Grid
 from wilt_exp.data.raster.label_raster import read_label_raster
 from wilt_exp.data.raster.overview import CAVEAT, class_sizes_remark, describe_sites
-from wilt_exp.data.raster.sites import MOST_CLASSES, Claims, Labelled, number_text, settle
+from wilt_exp.data.raster.sites import Claims, Labelled, number_text, settle
 from wilt_exp.data.raster.stack import Stack, as_floats, bounded_cache, category_codes
 from wilt_exp.data.raster.vectors import read_vectors, vector_layers
-from wilt_exp.data.tables.spelling import counted, label_key, listing
-from wilt_exp.errors import UserError, suggestion
+from wilt_exp.data.tables.options import MAX_CATEGORIES
+from wilt_exp.data.tables.positive import positive_last
+from wilt_exp.data.tables.spelling import counted, listing
+from wilt_exp.errors import UserError
 
 _TALLEST_READ = 1024
 
@@ -40,7 +43,7 @@ def sample_sites(source: RasterSource, name: str) -> Dataset:
     valid = missing.sum(axis=1) == 0
     remarks = (*claims.remarks, *_losses(claims, labelled, contested, bands, missing))
     labelled = labelled.where(valid)
-    classes, y = _remaining_classes(claims.classes, labelled.y, source.positive, remarks)
+    classes, y = _remaining_classes(claims.classes, labelled.y, source, remarks)
     inputs, x = _coded(bands, as_floats(values[valid]), [place in categorical for place in used])
     rows, columns = np.divmod(labelled.pixels, grid.width)
     details = describe_sites(grid, inputs, classes, x, Labelled(labelled.pixels, labelled.sites, y))
@@ -131,28 +134,17 @@ def _losses(
 
 
 def _remaining_classes(
-    classes: tuple[str, ...], y: Ints, positive: str | None, remarks: Sequence[str]
+    classes: tuple[str, ...], y: Ints, source: RasterSource, remarks: Sequence[str]
 ) -> tuple[tuple[str, ...], Ints]:
-    """The classes that have pixels. Of two, the positive one goes last: by default the rarer."""
-    counts = np.bincount(y, minlength=len(classes))
-    kept = np.flatnonzero(counts)
-    names = [classes[place] for place in kept]
-    if len(kept) < 2:
+    """The classes that have pixels, and each pixel's place among them."""
+    present, counts = np.unique(y, return_counts=True)
+    names = [classes[place] for place in present]
+    if len(names) < 2:
         found = f"only {names[0]} has" if names else "none has"
         raise UserError(" ".join([f"Training needs two classes, and {found} pixels.", *remarks]))
-    folded = [label_key(name) for name in names]
-    if positive is not None and (len(kept) > 2 or label_key(positive) not in folded):
-        raise UserError(
-            f"data.positive must be one of exactly two classes; got {positive!r}, and the classes "
-            f"are {listing(names)}.{suggestion(positive, set(names) - {positive})}"
-        )
-    if len(kept) == 2:
-        first_is_rarer = counts[kept[0]] < counts[kept[1]]
-        if first_is_rarer if positive is None else label_key(positive) == folded[0]:
-            kept = kept[::-1]
-    places = np.zeros(len(classes), np.intp)
-    places[kept] = np.arange(len(kept))
-    return tuple(classes[place] for place in kept), places[y]
+    sizes = dict(zip(names, counts.tolist(), strict=True))
+    kept = positive_last(sizes, source.positive, Path(source.labels).name)
+    return kept, np.array([kept.index(name) if name in sizes else -1 for name in classes])[y]
 
 
 def _coded(
@@ -161,10 +153,10 @@ def _coded(
     inputs = [Input(band.name) for band in bands]
     for place in np.flatnonzero(categorical).tolist():
         levels = np.unique(x[:, place])
-        if len(levels) > MOST_CLASSES:
+        if len(levels) > MAX_CATEGORIES:
             raise UserError(
                 f"{bands[place].name} has {len(levels):,} different values, and the limit is "
-                f"{MOST_CLASSES:,} categories. Take it out of data.categorical."
+                f"{MAX_CATEGORIES:,} categories. Take it out of data.categorical."
             )
         inputs[place] = Input(bands[place].name, tuple(map(number_text, levels)))
         x[:, place] = category_codes(x[:, place], levels)

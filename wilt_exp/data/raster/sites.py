@@ -8,10 +8,10 @@ from scipy.sparse.csgraph import connected_components
 
 from wilt_exp.arrays import Bools, Ints
 from wilt_exp.data.raster.grid import Grid
+from wilt_exp.data.tables.options import MAX_CLASSES
 from wilt_exp.errors import UserError
 
 MOST_PIXELS = 20_000_000
-MOST_CLASSES = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,9 +73,9 @@ def check_pixel_count(count: float, name: str) -> None:
 
 
 def check_class_count(count: int, name: str) -> None:
-    if count > MOST_CLASSES:
+    if count > MAX_CLASSES:
         raise UserError(
-            f"{name} has {count:,} different values, and the limit is {MOST_CLASSES:,} classes. "
+            f"{name} has {count:,} different values, and the limit is {MAX_CLASSES:,} classes. "
             "Give labels that hold classes, not ids or measurements."
         )
 

@@ -114,10 +114,14 @@ class _Shape:
     def holds_units(self, row: Row) -> bool:
         """Words in two or more numeric columns and a number in none: more than a stray word.
 
-        A dash stands for no unit.
+        A dash stands for no unit. A row with a label that comes again further down is a sample.
         """
         numbers, words = self._numbers_and_words(row)
-        return (not numbers and words >= 2) or set(row.cells) <= {"", "-"}
+        labelled = any(
+            place not in self.numeric and self._says_something(cell)
+            for place, cell in self._recurring(row)
+        )
+        return (not numbers and words >= 2 and not labelled) or set(row.cells) <= {"", "-"}
 
     def _unexpected_header(self, data: Row | None) -> Row | None:
         if data is None:
@@ -155,8 +159,12 @@ class _Shape:
 
     def _recurs(self, first: Row) -> bool:
         """In a table of words alone, values come again further down and names do not."""
-        below = {pair for r in self.rows if r.number > first.number for pair in enumerate(r.cells)}
-        return 2 * sum(pair in below for pair in enumerate(first.cells)) >= len(first.cells)
+        return 2 * len(self._recurring(first)) >= len(first.cells)
+
+    def _recurring(self, row: Row) -> set[tuple[int, str]]:
+        """The row's cells, with their places, that come again further down their column."""
+        below = {pair for r in self.rows if r.number > row.number for pair in enumerate(r.cells)}
+        return below.intersection(enumerate(row.cells))
 
 
 def _variety(row: Row) -> int:

@@ -62,8 +62,9 @@ def read_dataset(path: Path, test_path: Path | None, typed: Roles, options: Opti
     classes = find_classes(target, roles.positive)
     parts = [_Part.of(block, target, classes)]
     inputs, x, left_out = _take_inputs(parts[0], roles)
+    origin = origin_of(table, inputs, classes)
     if test_path is not None:
-        test = open_like(test_path, options, inputs, roles.target, origin_of(table))
+        test = open_like(test_path, options, inputs, roles.target, origin)
         matched, block = Matched.by_name(test, inputs), test.read()
         target = test.column(block, test.require(roles.target, "data.target"))
         parts.append(_Part.of(block, target, classes))
@@ -90,7 +91,7 @@ def read_dataset(path: Path, test_path: Path | None, typed: Roles, options: Opti
             *(remark for part in parts for remark in part.table.remarks),
         ),
         caveats=() if groups is None else _shared_groups(groups[: sizes[0]], groups[sizes[0] :]),
-        origin=origin_of(table),
+        origin=origin,
     )
 
 

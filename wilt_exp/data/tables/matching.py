@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +14,22 @@ from wilt_exp.data.tables.numbers import numbers
 from wilt_exp.data.tables.options import Options
 from wilt_exp.data.tables.reading import open_table
 from wilt_exp.data.tables.spelling import listing
-from wilt_exp.data.tables.table import Block, Table
+from wilt_exp.data.tables.table import Block, Table, is_summary
 from wilt_exp.errors import UserError
 
 _LISTED_INPUTS = 100
 
 
-def origin_of(table: Table) -> Json:
+def origin_of(table: Table, inputs: Sequence[Input], classes: Sequence[str]) -> Json:
     """What later tables need to be read like this one."""
-    width = None if table.has_header else len(table.names)
-    return {"missing": table.options.missing, "headerless_columns": width}
+    labels = chain(classes, *(column.categories or () for column in inputs))
+    return {
+        "missing": table.options.missing,
+        "decimal": table.options.decimal or table.decimal,
+        "header": table.names if table.has_header else None,
+        "headerless_columns": None if table.has_header else len(table.names),
+        "summary_labels": list(filter(is_summary, labels)),
+    }
 
 
 def with_origin(options: Options, origin: Json) -> Options:
@@ -36,17 +43,34 @@ def with_origin(options: Options, origin: Json) -> Options:
 def open_like(
     path: Path, options: Options, inputs: Sequence[Input], target: str, origin: Json
 ) -> Table:
-    width = origin.get("headerless_columns")
-    expected = (*(column.name for column in inputs), target) if width is None else ()
+    named = origin.get("headerless_columns") is None
+    expected = (*(column.name for column in inputs), target) if named else ()
     table = open_table(path, replace(with_origin(options, origin), expected=expected))
-    if width is None or table.has_header or len(table.names) == width:
-        return table
+    names = table.names if table.has_header else _names_by_position(table, target, origin)
+    return replace(
+        table,
+        names=names,
+        doubts_point=origin.get("decimal") == "comma" and not (options.decimal or table.decimal),
+        summary_labels=origin.get("summary_labels", ()),
+    )
+
+
+def _names_by_position(table: Table, target: str, origin: Json) -> list[str]:
+    header, width = origin.get("header"), origin.get("headerless_columns")
+    if header is not None and len(header) == len(table.names):
+        table.remarks.append(
+            f"{table.title} has no header, so its columns are taken to be those of the training "
+            f"table: {listing(header)}."
+        )
+        return list(header)
+    if width is None or width == len(table.names):
+        return table.names
     if len(table.names) != width - 1:
         raise UserError(
-            f"{path} has no header and {len(table.names)} columns. It needs the {width} columns "
-            f"of the training table, or {width - 1} without the class."
+            f"{table.title} has no header and {len(table.names)} columns. It needs the {width} "
+            f"columns of the training table, or {width - 1} without the class."
         )
-    return replace(table, names=[str(n) for n in range(1, width + 1) if str(n) != target])
+    return [str(n) for n in range(1, width + 1) if str(n) != target]
 
 
 @dataclass(frozen=True)

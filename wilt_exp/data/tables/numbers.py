@@ -49,6 +49,8 @@ def decimal_of(cells: Iterable[str] | pa.Array) -> Decimal | None:
 def numbers(column: Column) -> Floats:
     """The column as finite numbers and NaN. Anything else is an error that points at the cell."""
     values, words = numbers_and_words(column)
+    if column.table.doubts_point and is_text(column.values) and decimal_of(column.text) is None:
+        words = words | _matches(column.text, r"[0-9]\.[0-9]")
     if words.any():
         raise not_a_number(column, int(words.argmax()))
     check_finite(column, values)
@@ -67,8 +69,8 @@ def numbers_and_words(column: Column) -> tuple[Floats, Bools]:
 
 
 def missing_codes(missing: Iterable[str] | None) -> list[float]:
-    """The finite numbers among the words for a missing value: -9999 covers -9999.0 too."""
-    return [float(word) for word in missing or () if re.match(_PLAIN, word) and is_number(word)]
+    """The numbers among the words for a missing value: -9999 covers -9999.0, and inf Inf."""
+    return [float(word) for word in missing or () if re.match(_PLAIN, word)]
 
 
 def check_finite(column: Column, values: Floats) -> None:
@@ -91,7 +93,8 @@ def not_a_number(column: Column, index: int, advice: str = "") -> UserError:
 
 
 def _remedy(column: Column, cell: str) -> str:
-    setting = column.table.options.setting("missing", cell if cell.isalnum() else "WORD")
+    word = cell if re.fullmatch(r"[\w.+/-]{1,40}", cell) else "WORD"
+    setting = column.table.options.setting("missing", word)
     return f"Correct it, or add {setting} if it means no value."
 
 

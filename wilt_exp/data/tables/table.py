@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from wilt_exp.arrays import Bools, Ints
 from wilt_exp.data.tables.cells import as_text, is_text, offsets
 from wilt_exp.data.tables.options import MAX_COLUMNS, Decimal, Options
-from wilt_exp.data.tables.spelling import listing, name_key, printable
+from wilt_exp.data.tables.spelling import label_key, listing, name_key, printable
 from wilt_exp.errors import UserError, suggestion
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "subtotal", "mean", "average", "summe"}
@@ -90,8 +90,12 @@ class Table:
     has_header: bool = True
     decimal: Decimal | None = None
     """The decimal mark, where the file as a whole shows it."""
+    doubts_point: bool = False
+    """Whether `1.234` may be a thousand and more, since the training table had decimal commas."""
     declared: Mapping[int, tuple[str, ...] | None] = field(default_factory=dict)
     """By place, the categories that the file declares; None declares a number."""
+    summary_labels: Sequence[str] = ()
+    """Classes and categories, such as `average`, that would otherwise mark a summary row."""
     remarks: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -159,15 +163,18 @@ class Table:
         if len(block) < 3 or not is_text(first) or 0 in self.declared:
             return block
         word = first[-1].as_py() or ""
-        if (
-            word.casefold().rstrip(":") not in _SUMMARIES
-            or first.index(word).as_py() < len(block) - 1
-        ):
+        if not is_summary(word) or label_key(word) in map(label_key, self.summary_labels):
+            return block
+        if first.index(word).as_py() < len(block) - 1:
             return block
         self.remarks.append(
             f"{self.title}: row {block.rows[-1]} ({word}) is left out as a summary."
         )
         return block.where(block.rows != block.rows[-1])
+
+
+def is_summary(word: str) -> bool:
+    return word.casefold().rstrip(":") in _SUMMARIES
 
 
 def check_width(columns: int, title: str) -> None:

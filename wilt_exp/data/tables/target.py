@@ -3,18 +3,20 @@
 import numpy as np
 import pyarrow.compute as pc
 
+from wilt_exp.arrays import Floats, Ints
 from wilt_exp.data.tables.labels import learn_labels
 from wilt_exp.data.tables.numbers import numbers_and_words
 from wilt_exp.data.tables.options import MAX_CLASSES
-from wilt_exp.data.tables.spelling import label_key, listing
+from wilt_exp.data.tables.positive import positive_last
 from wilt_exp.data.tables.table import Column
-from wilt_exp.errors import UserError, suggestion
+from wilt_exp.errors import UserError
 
-_MAX_NUMERIC_CODES = 256
+_MAX_WHOLE_CODES = 256
+_MAX_FRACTIONAL_CODES = 50
+_SCALE_STEPS = 12
 
 
 def find_classes(target: Column, positive: str | None) -> tuple[str, ...]:
-    """The classes that have rows. Of two, the positive one comes second."""
     where = f"{target.table.title}, column {target.name}"
     _check_discrete(target, where)
     declared, codes = learn_labels(target)
@@ -23,28 +25,19 @@ def find_classes(target: Column, positive: str | None) -> tuple[str, ...]:
     if len(classes) < 2:
         found = f"only the class {classes[0]!r}" if classes else "no labels"
         raise UserError(f"{where} has {found}. Training needs two classes: check data.target.")
-    if positive is not None:
-        chosen = _named(positive, classes, where)
-    elif len(classes) == 2:
-        chosen = min(reversed(classes), key=counts.__getitem__)
-    else:
-        return classes
-    return (*(label for label in classes if label != chosen), chosen)
+    return positive_last(counts, positive, where)
 
 
 def _check_discrete(target: Column, where: str) -> None:
     values, words = numbers_and_words(target)
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    if len(distinct) > words.sum() and not target.table.declared.get(target.place):
-        # Codes such as 3.1 or 311 are classes too, but each of them comes back many times.
-        fractional = (distinct != np.round(distinct)).any()
-        rare = np.median(counts) < 3 and len(distinct) > (5 if fractional else 20)
-        if rare or len(distinct) > (50 if fractional else _MAX_NUMERIC_CODES):
-            raise UserError(
-                f"{where} looks continuous: {len(distinct):,} different numbers from "
-                f"{distinct[0]:g} to {distinct[-1]:g}. wilt-exp predicts classes, so set "
-                "data.target to a column of labels, or bin this one."
-            )
+    numeric = len(distinct) > words.sum() and not target.table.declared.get(target.place)
+    if numeric and _are_measurements(distinct, counts):
+        raise UserError(
+            f"{where} looks continuous: {len(distinct):,} different numbers from "
+            f"{distinct[0]:g} to {distinct[-1]:g}. wilt-exp predicts classes, so set "
+            "data.target to a column of labels, or bin this one."
+        )
     count = pc.count_distinct(target.text.filter(pc.not_equal(target.text, ""))).as_py()
     if count > MAX_CLASSES:
         raise UserError(
@@ -52,15 +45,15 @@ def _check_discrete(target: Column, where: str) -> None:
         )
 
 
-def _named(positive: str, classes: tuple[str, ...], where: str) -> str:
-    if len(classes) > 2:
-        raise UserError(
-            f"data.positive needs two classes, and {where} has {len(classes)}. Remove it."
-        )
-    matching = [label for label in classes if label_key(label) == label_key(positive)]
-    if not matching:
-        raise UserError(
-            f"data.positive={positive} is no class of {where}, which has {listing(classes)}."
-            f"{suggestion(positive, classes)}"
-        )
-    return positive if positive in matching else matching[0]
+def _are_measurements(distinct: Floats, counts: Ints) -> bool:
+    """Codes such as 3.1 or 311 are classes too, but each of them comes back many times."""
+    rare = np.median(counts) < 3
+    if (distinct == np.round(distinct)).all():
+        return len(distinct) > (20 if rare else _MAX_WHOLE_CODES)
+    return len(distinct) > (5 if rare else _MAX_FRACTIONAL_CODES) or _fill_a_scale(distinct)
+
+
+def _fill_a_scale(distinct: Floats) -> bool:
+    """A rounded measurement goes on from 5.9 to 6.0, where codes leave a gap."""
+    spans = distinct[_SCALE_STEPS:] - distinct[:-_SCALE_STEPS]
+    return len(spans) > 0 and np.isclose(spans.min(), _SCALE_STEPS * np.diff(distinct).min())

@@ -47,7 +47,7 @@ def parameters(model: Model) -> Json:
     return {
         "missing_words": MISSING_NUMBERS if missing is None else missing,
         "missing_labels": MISSING_LABELS if missing is None else missing,
-        "missing_codes": missing_codes(missing),
+        "missing_codes": [code for code in missing_codes(missing) if np.isfinite(code)],
         "transform": {"log": transform.log, "dense": transform.dense}
         | {name: None if array is None else _listed(array) for name, array in arrays.items()},
         "slack": threshold_slack(model),
