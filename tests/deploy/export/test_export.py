@@ -194,3 +194,8 @@ def test_a_users_own_module_is_refused(kind, tmp_path):
     with pytest.raises(UserError, match=r"own nn\.Module|tree"):
         export_model(replace(sample_model(), classifier=OwnModule()), kind, tmp_path / "out")
     assert not list(tmp_path.iterdir())
+
+
+def test_an_unknown_format_is_refused(tmp_path):
+    with pytest.raises(UserError, match=r"no format 'pdf'\. Choose one of python, html"):
+        export_model(sample_model(), "pdf", tmp_path / "out")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wilt_exp.atomic import atomically
+from wilt_exp.errors import UserError
 
 if TYPE_CHECKING:
     from wilt_exp.models.saved import Model
@@ -13,6 +14,8 @@ SUFFIXES = {"python": ".py", "html": ".html", "onnx": ".onnx", "rules": ".txt"}
 
 
 def export_model(model: "Model", kind: str, path: Path) -> None:
+    if kind not in SUFFIXES:
+        raise UserError(f"There is no format {kind!r}. Choose one of {', '.join(SUFFIXES)}.")
     content: bytes = importlib.import_module(f"{__name__}.{kind}").render(model)
     with atomically(path) as partial:
         partial.write_bytes(content)
