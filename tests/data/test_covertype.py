@@ -95,9 +95,11 @@ def test_a_changed_download_is_refused_and_not_kept(served, text, tmp_path):
     assert not list(tmp_path.glob("cache/*"))
 
 
-@pytest.mark.parametrize("wrap", [bytes, gzip.compress, zipped])
-def test_reads_each_wrapper_and_refuses_it_cut_short(wrap, text, tmp_path):
-    path = tmp_path / "download"
+@pytest.mark.parametrize(
+    ("name", "wrap"), [("c.data", bytes), ("c.data.gz", gzip.compress), ("c.zip", zipped)]
+)
+def test_reads_each_wrapper_and_refuses_it_cut_short(name, wrap, text, tmp_path):
+    path = tmp_path / name
     path.write_bytes(wrap(text))
     assert np.array_equal(load(path=str(path)).y, load(sample=True).y[:200])
     path.write_bytes(wrap(text)[:-30])

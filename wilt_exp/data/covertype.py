@@ -123,7 +123,7 @@ def _read(path: Path) -> Ints:
 def _parse(content: bytes, origin: str) -> Ints:
     from pyarrow import csv
 
-    text = _unpacked(content)
+    text = _unpacked(content, origin)
     if text is None or hashlib.sha256(text).hexdigest() != SHA256:
         raise UserError(
             f"{origin} is damaged or not UCI's Covertype: its checksum differs. Set data.path to "
@@ -137,12 +137,12 @@ def _parse(content: bytes, origin: str) -> Ints:
     return np.vstack([measures, areas.argmax(0), soils.argmax(0), label - 1]).astype(np.int16)
 
 
-def _unpacked(content: bytes) -> bytes | None:
+def _unpacked(content: bytes, name: str) -> bytes | None:
     """UCI wraps the text in gzip, and that in a zip archive. None if a wrapper is broken."""
     try:
-        if content.startswith(b"PK"):
+        if name.endswith(".zip"):
             content = zipfile.ZipFile(io.BytesIO(content)).read(FILE_NAMES[1])
-        return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+        return gzip.decompress(content) if name.endswith((".zip", ".gz")) else content
     except (zipfile.BadZipFile, KeyError, gzip.BadGzipFile, EOFError, zlib.error):
         return None
 
