@@ -1,9 +1,12 @@
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import wilt_exp
 from tests.models.general.jobs import ADAMW, LBFGS, blobs, cross_entropy, fit, make_job
+from wilt_exp.data.dataset import EMBEDDED
 from wilt_exp.errors import UserError
 from wilt_exp.models.custom import Custom
 
@@ -82,3 +85,20 @@ def test_changed_code_is_explained(tmp_path):
 def test_an_unusable_module_is_explained(name, arguments, message):
     with pytest.raises(UserError, match=message):
         fit(make_job(model=custom(name, **arguments)))
+
+
+def test_a_module_and_a_loss_from_the_users_config_folder_train_and_predict(train, tmp_path):
+    files = {
+        "model": "_target_: own_nets.Net\nhidden: 3\n",
+        "loss": "_target_: torch.nn.CrossEntropyLoss\nlabel_smoothing: 0.1\n",
+    }
+    for group, text in files.items():
+        (tmp_path / "conf" / group).mkdir(parents=True)
+        (tmp_path / "conf" / group / "mine.yaml").write_text(text)
+    overrides = ("data=wilt_official", "model=mine", "loss=mine", "trainer.max_epochs=5")
+    record = train(*overrides, config_dir=tmp_path / "conf")
+    model = wilt_exp.load_model(record, trust_code=True)
+    assert model.model.classifier.size() == {"parameters": 18 + 6 + 4}
+    scored = model.predict(pd.read_csv(EMBEDDED / "wilt" / "testing.csv.gz"))
+    accuracy = (scored["predicted"] == scored["class"]).mean()
+    assert accuracy == pytest.approx(record.summary["test"]["accuracy"])
