@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from numba import njit
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from wilt_exp.console import messages
 
@@ -47,6 +48,12 @@ def cached_kernel(function: F) -> F:
 
 
 class _PackageCache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it can compile: 0.3 s. This needs its runtime only."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         package = Path(self._py_func.__code__.co_filename).parent
         return (*super()._index_key(signature, codegen), _checksum(package))

@@ -7,7 +7,9 @@ from wilt_exp.errors import UserError
 FORMAT = 1
 
 
-def check_format(found: int, path: Path) -> None:
+def check_format(found: object, path: Path) -> None:
+    if not isinstance(found, int):
+        raise UserError(f"{path} is damaged: it names no format. Restore it from a copy.")
     if found > FORMAT:
         raise UserError(
             f"{path} has format {found}, and this wilt-exp reads up to format {FORMAT}. "

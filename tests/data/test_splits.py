@@ -124,6 +124,8 @@ def test_a_column_without_spread_has_no_fences():
     ("dataset", "changes", "message"),
     [
         (OFFICIAL, {"val": 0.9995}, "no training row"),
+        (DERIVED, {"val": 0.5, "test": 0.5}, "no training row"),
+        (table(np.arange(90) % 2, np.arange(90.0)[:, None] % 6), {}, "split.keep_twins=false"),
         (DERIVED, {"kind": "official"}, "supplied test set"),
         (DERIVED, {"kind": "group"}, "data.group"),
         (OFFICIAL, {"folds": 5}, "comes with its own"),

@@ -131,7 +131,12 @@ def test_every_overlay_runs(train, overlay):
 
 @pytest.mark.parametrize(
     "sweep",
-    [["model.hidden=2"], ["model=tree,shallow", "seed=1,2"], ["study=search", "study.trials=3"]],
+    [
+        ["model.hidden=2"],
+        ["model=tree,shallow", "seed=1,2"],
+        ["study=search", "study.trials=3"],
+        ["study=cleaning", "study.repeats=2", "model=maxlike"],
+    ],
 )
 def test_a_records_config_runs_it_again(train, sweep):
     first = train(*sweep)

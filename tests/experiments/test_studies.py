@@ -87,7 +87,9 @@ def test_repeated_arms_share_splits_and_get_corrected_paired_intervals(train):
     expected = stats.t.interval(0.95, 11, gaps.mean(), np.sqrt((1 / 12 + 115 / 459) * gaps.var()))
     paired = record.summary["paired"][0]
     assert (paired["low"], paired["high"]) == pytest.approx(expected, abs=3e-4)
-    assert record.summary["test"]["accuracy"] == pytest.approx(accuracy["model=shallow"].mean())
+    assert [arm["test"]["accuracy"] for arm in record.summary["arms"]] == pytest.approx(
+        list(accuracy.mean())
+    )
     assert sum(record.summary["arms"][0]["wins"].values()) == 12
     assert record.summary["selected"]["split.seed"] == 0
 
@@ -252,3 +254,41 @@ def test_senseless_studies_are_refused_before_anything_is_written(
     with pytest.raises(UserError, match=message):
         train(*overrides)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "sweep", [["split.seed=range(5)"], ["study=repeated_validation", "study.repeats=5"]]
+)
+def test_other_splits_have_no_say_in_the_kept_model(train, sweep):
+    record = train("model.hidden=range(2,9)", *sweep, QUICK)
+    trials = record.trials
+    first = trials[trials["split.seed"] == 0].set_index("model.hidden")["val/loss"]
+    assert trials.groupby("model.hidden")["val/loss"].mean().idxmin() != first.idxmin()
+    assert record.summary["selected"]["model.hidden"] == first.idxmin()
+
+
+def test_each_fold_of_a_sweep_chooses_for_itself(train):
+    record = train("model.hidden=range(2,6)", "split.folds=5", QUICK)
+    losses = record.trials.dropna(subset="fold").pivot_table("val/loss", "fold", "model.hidden")
+    chosen = record.predictions.groupby("fold")["arm"].first()
+    assert list(chosen) == [f"model.hidden={size}" for size in losses.idxmin(axis=1)]
+    assert record.summary["selected"]["model.hidden"] == losses.mean().idxmin()
+
+
+def test_thresholds_are_not_ranked_by_a_loss_that_ignores_them(train):
+    assert train("decision.threshold=0.99,0.5").summary["selected"] == {"decision.threshold": 0.5}
+
+
+def test_tables_with_the_same_labels_are_not_the_same_rows(train, tmp_path):
+    frame = wilt_frame().drop_duplicates()
+    data = as_data(frame, tmp_path / "a.csv")
+    as_data(frame.assign(SD_pan=frame["SD_pan"] + 1), tmp_path / "b.csv")
+    paths = f"data.path={tmp_path / 'a.csv'},{tmp_path / 'b.csv'}"
+    record = train(*data, paths, "data.features=[Mean_Red],[Mean_Green,SD_pan]", "model=maxlike")
+    assert [len(league) for league in record.summary["ranking"]["leagues"]] == [2, 2]
+
+
+def test_too_few_test_groups_give_no_interval(train, tmp_path):
+    record = train(*plot_data(tmp_path / "p.csv", rows=48), "model=maxlike")
+    assert record.summary["interval"]["accuracy"] == [None, None]
+    assert any("too few for an interval" in note for note in record.analysis["notes"])

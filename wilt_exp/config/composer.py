@@ -89,6 +89,10 @@ class Composer:
     def _check_option(self, group: Change) -> None:
         name = group.key.partition("@")[0]
         options = self.options(name)
+        if group.value is None and group.prefix != "~":
+            raise UserError(
+                f"{name} must be one of {', '.join(options)}; to go without, use ~{name}."
+            )
         if isinstance(group.value, str | int | float) and group.value not in options:
             hint = suggestion(str(group.value), options)
             raise UserError(f"{name} must be one of {', '.join(options)}; got {group.value}.{hint}")

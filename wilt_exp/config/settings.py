@@ -13,7 +13,7 @@ from wilt_exp.data.dataset import Source
 from wilt_exp.data.features import Features
 from wilt_exp.data.splits import Split
 from wilt_exp.documents import assigned
-from wilt_exp.errors import UserError
+from wilt_exp.errors import UserError, suggestion
 from wilt_exp.evaluation.policy import Policy
 from wilt_exp.models.family import Family
 from wilt_exp.models.training import Loss, Optimizer, Trainer
@@ -43,6 +43,9 @@ class Settings:
         return replace(self, **parts) if parts else self
 
 
+_SECTIONS = {*(field.name for field in fields(Settings)), "study", "wandb"}
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Root(Section):
     seed: Seed
@@ -50,6 +53,7 @@ class _Root(Section):
 
 def check_settings(config: Json) -> Settings:
     """Keys beside the sections are the user's own, for interpolation or as notes."""
+    _check_own_keys(config)
     model = _with_own_module(section(config, "model"))
     has_optimizer = config.get("optimizer") is not None
     return Settings(
@@ -107,6 +111,14 @@ def with_absolute_paths(config: Json) -> Json:
     for key in source_of(config).path_keys:
         config = assigned(config, f"data.{key}", absolute(config["data"].get(key)))
     return config
+
+
+def _check_own_keys(config: Json) -> None:
+    if isinstance(config.get("experiment"), dict):
+        raise UserError("An experiment's file must begin with the line `# @package _global_`.")
+    for key in config.keys() - _SECTIONS:
+        if isinstance(config[key], dict) and (hint := suggestion(str(key), _SECTIONS)):
+            raise UserError(f"{key} is not a config section.{hint}")
 
 
 def _family(name: object) -> type[Family]:

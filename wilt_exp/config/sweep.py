@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -78,6 +78,7 @@ def expand(
     arms: dict[str, Arm] = {}
     for name, texts in named.items() or [("", ())]:
         own = parse(texts, composer.loader)
+        _check_free([axis.key for axis in axes], [axis.key for axis in own])
         for arm in _grid(composer, latest([*own, *axes]), {"arm": name} if name else {}):
             if not _unused(own, [arm]):
                 arms.setdefault(repr(arm.labels), arm)
@@ -145,6 +146,14 @@ def _template(
     return Template(raw), used
 
 
+def _check_free(typed: Collection[str], varied: Collection[str]) -> None:
+    for key in typed:
+        if key in varied:
+            raise UserError(
+                f"This experiment's arms differ in {key}, so it cannot be set. Drop it."
+            )
+
+
 def _unused(axes: Sequence[Axis], arms: Sequence[Arm]) -> list[Axis]:
     used = {change.key for arm in arms for change in arm.changes}
     return [axis for axis in axes if axis.key not in used]
@@ -163,6 +172,7 @@ def _recorded_sweep(first: Arm) -> list[Arm]:
         return [first]
     shared = {key: value for key, value in first.config.items() if key != "sweep"}
     typed = {change.key: change.value for change in first.changes if not change.prefix}
+    _check_free(typed, [key for arm in first.config["sweep"] for key in arm["labels"]])
     configs = (updated(shared | arm["sections"], typed) for arm in first.config["sweep"])
     return [
         Arm(

@@ -15,6 +15,8 @@ from wilt_exp.data.units import block_labels, joined, numbered_by_first_row
 from wilt_exp.errors import UserError
 from wilt_exp.sections import Fraction, Positive, Section, Seed
 
+_FEW_DISTINCT_ROWS = 100
+
 
 @dataclass(frozen=True, kw_only=True)
 class Split(Section):
@@ -30,12 +32,6 @@ class Split(Section):
     size: Positive | None = None
 
     def __post_init__(self) -> None:
-        held_out = (self.val or 0) + (1 / self.folds if self.folds else self.test)
-        if held_out >= 1:
-            raise UserError(
-                f"Validation and test rows take {held_out:.0%} of the table, which leaves no "
-                "training row. Lower split.val or split.test."
-            )
         if self.fold is not None and self.fold >= (self.folds or 0):
             raise UserError(
                 f"split.fold counts from 0 and must be below split.folds ({self.folds}); "
@@ -165,11 +161,30 @@ def _check_method(dataset: Dataset, split: Split, method: str) -> None:
     }
     if method in needs and needs[method][0] is None:
         raise UserError(f"split={method} needs {needs[method][1]}. {dataset.name} has none.")
-    if method == "official" and split.folds:
+    if method != "official":
+        _check_drawing(dataset, split)
+    elif split.folds:
         raise UserError(
             f"split.folds draws test rows, but {dataset.name} comes with its own. Drop "
             "split.folds, or add split=stratified to pool all rows."
         )
+
+
+def _check_drawing(dataset: Dataset, split: Split) -> None:
+    held_out = (split.val or 0) + (1 / split.folds if split.folds else split.test)
+    if held_out >= 1:
+        raise UserError(
+            f"Validation and test rows take {held_out:.0%} of the table, which leaves no training "
+            "row. Lower split.val or split.test."
+        )
+    if held_out and split.keep_twins:
+        distinct = int(dataset.twins.max()) + 1
+        if distinct < min(_FEW_DISTINCT_ROWS, len(dataset.y) / 3):
+            raise UserError(
+                f"The {len(dataset.y):,} rows have only {distinct} different sets of inputs, so "
+                "keeping identical rows on one side would test on unseen ones alone. If they are "
+                "separate observations, add split.keep_twins=false; if copies, remove them."
+            )
 
 
 def _check_training_rows(dataset: Dataset, train: Ints) -> None:

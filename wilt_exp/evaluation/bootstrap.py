@@ -8,6 +8,8 @@ from wilt_exp.arrays import Floats, Ints
 from wilt_exp.evaluation.metrics import confusion_metrics, score_metrics, scored_classes
 
 RESAMPLES = 1000
+LEAST_UNITS = 5
+"""Resampling fewer rows or groups says nothing about others, so the interval is undefined."""
 _SCORE_BUDGET = 3_000_000
 """Resamples times rows times classes, for the metrics that need every row's score."""
 
@@ -26,7 +28,8 @@ def bootstrap_intervals(
     matrices = _resampled_counts(cells, classes**2, groups, rng).reshape(-1, classes, classes)
     by_score = {name: value + deviations[name] for name, value in score_metrics(y, scores).items()}
     resampled = confusion_metrics(matrices) | by_score
-    return {name: _percentile_interval(values) for name, values in resampled.items()}
+    defined = 1 if len(y if groups is None else np.unique(groups)) >= LEAST_UNITS else np.nan
+    return {name: _percentile_interval(values) * defined for name, values in resampled.items()}
 
 
 def _resampled_counts(
@@ -48,7 +51,9 @@ def _percentile_interval(values: Floats) -> Floats:
     """(resamples, ...) -> (..., 2), over the resamples in which the metric is defined."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "All-NaN slice")
-        return np.moveaxis(np.nanquantile(values, [0.025, 0.975], axis=0), 0, -1)
+        ends = np.moveaxis(np.nanquantile(values, [0.025, 0.975], axis=0), 0, -1)
+    # No resample of a flawless result has a flaw, which does not make the result certain.
+    return np.where(np.diff(ends) > 1e-12, ends, np.nan)
 
 
 def resampled_deviations(
@@ -77,7 +82,8 @@ def resampled_deviations(
             | score_metrics(y[rows], own_scores, weights)
         )
     means = {name: np.mean([own[name] for own in by_model], axis=0) for name in by_model[0]}
-    shrink = np.sqrt((units.max() + 1) / len(np.unique(all_units)))
+    count = len(np.unique(all_units))
+    shrink = np.sqrt((units.max() + 1) / count) if count >= LEAST_UNITS else np.nan
     return {name: (values[1:] - values[0]) * shrink for name, values in means.items()}
 
 

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from wilt_exp.arrays import Floats, Json
-from wilt_exp.evaluation.statistics import Estimate, corrected_t
-
-_Z = 1.959964
+from wilt_exp.evaluation.metrics import RANGES
+from wilt_exp.evaluation.statistics import Estimate, corrected_t, estimate_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,34 +21,36 @@ class Evidence:
     test_to_rest: float
     deviations: Mapping[str, Floats] | None
     """By metric, (resamples,): the bootstrap of the test rows, where all repeats share them."""
+    is_difference: bool = False
 
     def estimate(self, metric: str) -> Estimate:
         values = self.values[metric]
         if self.deviations is None:
-            return corrected_t(values, self.test_to_rest)
-        drawn = self.deviations[metric][~np.isnan(self.deviations[metric])]
-        between_repeats = values.var(ddof=1) / len(values) if len(values) > 1 else 0
-        mean = float(values.mean())
-        error = math.sqrt(drawn.var() + between_repeats) if len(drawn) else math.nan
-        p = math.erfc(abs(mean) / error / math.sqrt(2)) if error else float(mean == 0)
-        return Estimate(mean, mean - _Z * error, mean + _Z * error, p)
+            estimate = corrected_t(values, self.test_to_rest)
+        else:
+            drawn = self.deviations[metric][~np.isnan(self.deviations[metric])]
+            between_repeats = values.var(ddof=1) / len(values) if len(values) > 1 else 0
+            error = math.sqrt(drawn.var() + between_repeats) if len(drawn) else math.nan
+            estimate = estimate_of(float(values.mean()), error, len(drawn) - 1)
+        if self.is_difference:
+            return estimate
+        low, high = np.clip([estimate.low, estimate.high], *RANGES.get(metric, (0, 1))).tolist()
+        return replace(estimate, low=low, high=high)
 
     def minus(self, other: Self) -> Self | None:
-        """The paired differences; None unless both were tested on the same rows."""
+        """The paired differences, on the test rows that both were tested on; None if none."""
         metrics = [metric for metric in self.values if metric in other.values]
-        if (self.deviations is None) != (other.deviations is None):
+        places = {split: place for place, split in enumerate(other.splits)}
+        shared = [(n, places[split]) for n, split in enumerate(self.splits) if split in places]
+        if not shared or (self.deviations is None) != (other.deviations is None):
             return None
         if self.deviations is None or other.deviations is None:
-            shared = min(len(self.splits), len(other.splits))
-            if self.splits[:shared] != other.splits[:shared]:
-                return None
-            values = {m: self.values[m][:shared] - other.values[m][:shared] for m in metrics}
-            return type(self)(self.splits[:shared], values, self.test_to_rest, None)
-        if self.splits[0] != other.splits[0]:
-            return None
-        gaps = {m: _paired(self.values[m], other.values[m]) for m in metrics}
+            own, theirs = np.transpose(shared)
+            gaps = {m: self.values[m][own] - other.values[m][theirs] for m in metrics}
+            return replace(self, values=gaps, is_difference=True)
+        values = {m: _paired(self.values[m], other.values[m]) for m in metrics}
         deviations = {m: self.deviations[m] - other.deviations[m] for m in metrics}
-        return type(self)(self.splits, gaps, self.test_to_rest, deviations)
+        return replace(self, values=values, deviations=deviations, is_difference=True)
 
     def only(self, wanted: Collection[str]) -> Self:
         metrics = [metric for metric in self.values if metric in wanted]

@@ -21,6 +21,8 @@ TITLES = {
     "loss": "loss",
 }
 LOWER_IS_BETTER = ("loss", "brier")
+RANGES = {"mcc": (-1, 1), "kappa": (-1, 1), "brier": (0, 2)}
+"""Of the metrics that can leave [0, 1]."""
 PER_CLASS = ("recall", "precision", "specificity", "f1")
 
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from wilt_exp.arrays import Floats
 
+_ROUNDING = 1e-12
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -22,16 +24,22 @@ def corrected_t(values: Floats, test_to_rest: float) -> Estimate:
 
     Splits share rows, so the variance of the mean has a floor that more repeats do not lower.
     """
-    from scipy.special import stdtr, stdtrit
-
     values = values[~np.isnan(values)]
     mean = float(values.mean()) if len(values) else np.nan
     if len(values) < 2:
         return Estimate(mean, np.nan, np.nan, np.nan)
     error = float(np.sqrt((1 / len(values) + test_to_rest) * values.var(ddof=1)))
-    reach = float(stdtrit(len(values) - 1, 0.975)) * error
-    p = 2 * stdtr(len(values) - 1, -abs(mean) / error) if error else float(mean == 0)
-    return Estimate(mean, mean - reach, mean + reach, float(p))
+    return estimate_of(mean, error, len(values) - 1)
+
+
+def estimate_of(mean: float, error: float, freedom: float) -> Estimate:
+    """By Student's t. Values that happen not to vary prove nothing, and get no interval."""
+    from scipy.special import stdtr, stdtrit
+
+    if not error > _ROUNDING:
+        return Estimate(mean, np.nan, np.nan, np.nan)
+    reach = float(stdtrit(freedom, 0.975)) * error
+    return Estimate(mean, mean - reach, mean + reach, float(2 * stdtr(freedom, -abs(mean) / error)))
 
 
 def holm(p_values: Sequence[float]) -> Floats:

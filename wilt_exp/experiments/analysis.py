@@ -14,7 +14,7 @@ from wilt_exp.experiments.results import Results, columns, pooled
 from wilt_exp.experiments.scoring import named_metrics
 from wilt_exp.experiments.study import Conclusion
 from wilt_exp.experiments.validity import validity_notes
-from wilt_exp.experiments.workbench import row_key
+from wilt_exp.experiments.workbench import Prepared
 from wilt_exp.models.saved import Model
 from wilt_exp.tracking.batches import Predictions
 from wilt_exp.tracking.blocks import stored
@@ -30,7 +30,7 @@ def analyse(conclusion: Conclusion, model: Model, results: Results) -> Json:
     rows = getattr(partition, side)
     predictions = pooled(conclusion.assessed) if side == "test" else _predict(model, dataset, rows)
     first_model = model if first is conclusion.kept else results.model(first)
-    testing, own_evidence = _testing(dataset, predictions, partition.groups)
+    testing, own_evidence = _testing(prepared, predictions)
     testing |= {
         "side": side,
         "folds": len(conclusion.assessed),
@@ -64,7 +64,8 @@ def _importance(model: Model, dataset: Dataset, rows: Ints) -> dict[str, float]:
     return {column.name: fall for column, fall in zip(dataset.inputs, falls, strict=False)}
 
 
-def _testing(dataset: Dataset, test: Predictions, groups: Ints | None) -> tuple[Json, Evidence]:
+def _testing(prepared: Prepared, test: Predictions) -> tuple[Json, Evidence]:
+    dataset, groups = prepared.dataset, prepared.rows.groups
     y, classes, groups = test.actual, dataset.classes, None if groups is None else groups[test.rows]
     counts, stacked = np.bincount(y), (y, test.predicted[None], test.scores[None])
     (metrics,), deviations = (
@@ -85,7 +86,7 @@ def _testing(dataset: Dataset, test: Predictions, groups: Ints | None) -> tuple[
         "curves": curves_by_class(y, test.scores, classes),
         "mistakes": _mistakes(dataset, test),
     }
-    return testing, Evidence((row_key(dataset, test.rows),), columns([metrics]), 0, deviations)
+    return testing, Evidence((prepared.row_key(test.rows),), columns([metrics]), 0, deviations)
 
 
 def _mistakes(dataset: Dataset, test: Predictions) -> list[Json]:

@@ -12,7 +12,7 @@ from wilt_exp.config.composer import Composer, Sources, as_plain
 from wilt_exp.config.overrides import Axis, Change, parse
 from wilt_exp.config.settings import checked, section
 from wilt_exp.config.sweep import Arm, expand, latest
-from wilt_exp.documents import ABSENT, flattened, updated
+from wilt_exp.documents import ABSENT, assigned, flattened, updated
 from wilt_exp.errors import UserError
 from wilt_exp.experiments.study import Study
 from wilt_exp.sections import Count, Section, Text, find_plugin
@@ -95,7 +95,8 @@ def design(overrides: Sequence[str], sources: Sources, *, multirun: bool) -> Des
     for axis in axes:
         if axis.key.startswith("study.") and not axis.sweeps:
             raw = axis.changes()[0].applied(raw) or raw
-    study = _study(raw)
+    # A record's config lists its arms in full, and has no groups that named arms could choose.
+    study = _study(assigned(raw, "study.arms", {}) if "sweep" in raw else raw)
     _check_axes(typed, multirun or study.sweeps or bool(whole.hydra.mode))
     arms = study.arms_of(composer, latest([*parse(presets, composer.loader), *axes]))
     first = arms[0].config

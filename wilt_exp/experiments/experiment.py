@@ -7,7 +7,7 @@ from wilt_exp.console import messages
 from wilt_exp.errors import Interrupted
 from wilt_exp.experiments.design import Design
 from wilt_exp.experiments.finishing import finish
-from wilt_exp.experiments.identity import check_same_experiment, data_hash
+from wilt_exp.experiments.identity import check_same_experiment, data_hash, is_complete
 from wilt_exp.experiments.plan import Plan
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.runner import Runner, SharedFault
@@ -41,9 +41,11 @@ def _start(design: Design, folder: Path, data: str, existing: Record | None) -> 
     resume = design.command(folder)
     manifest = existing.manifest if existing else provenance.manifest(design.command(), data)
     write_json(folder / MANIFEST, manifest | {"resume": resume})
-    # Written now, because a killed process cannot say so afterwards.
-    write_json(folder / "summary.json", {"status": INTERRUPTED})
-    write_yaml(folder / "config.yaml", recorded_config(design.arms))
+    config = recorded_config(design.arms)
+    if not (existing and is_complete(existing, config)):
+        # Written now, because a killed process cannot say so afterwards.
+        write_json(folder / "summary.json", {"status": INTERRUPTED})
+    write_yaml(folder / "config.yaml", config)
 
 
 def _complete(design: Design, plan: Plan, folder: Path, bench: Workbench) -> None:

@@ -74,13 +74,14 @@ def _result(design: Design, conclusion: Conclusion, results: Results, analysis: 
         if analysis["testing"]["side"] == "test"
         else {},
     }
-    if len(conclusion.assessed) > 1 and not conclusion.listed:
+    is_pooled = len(conclusion.assessed) > 1
+    if is_pooled:
         result["data"] = kept.data | {
             "test": analysis["testing"]["rows"],
             "folds": len(conclusion.assessed),
         }
-    if len(results.rows) > 1:
-        result["command"] = design.command_alone(arm, changes)
+    if len(results.arms if is_pooled else results.rows) > 1:
+        result["command"] = design.command_alone(arm, {} if is_pooled else changes)
     return result | conclusion.summary
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from wilt_exp.arrays import Json
 from wilt_exp.config.overrides import hydra_text
 from wilt_exp.config.sweep import Arm
-from wilt_exp.documents import flattened
+from wilt_exp.documents import flattened, lookup
 from wilt_exp.errors import UserError
 from wilt_exp.experiments.workbench import Workbench
 from wilt_exp.keys import TOTALS
@@ -33,6 +33,15 @@ def check_same_experiment(record: Record, arms: Sequence[Arm], data: str) -> Non
             f"{record.path} holds a different experiment: {difference}. Choose another out, or "
             f"resume that one with {record.manifest['resume']}"
         )
+
+
+def is_complete(record: Record, config: Json) -> bool:
+    """Whether a record of this experiment has its result already, for these totals."""
+    try:
+        same = all(lookup(record.config, key) == lookup(config, key) for key in TOTALS)
+        return same and record.status == "finished"
+    except UserError:
+        return False  # A damaged summary is about to be rebuilt.
 
 
 def _config_difference(record: Record, arms: Sequence[Arm]) -> str | None:

@@ -18,13 +18,14 @@ COMMON_METRIC = "macro_f1"
 def ranking_metric(asked: str, settings: Iterable[Settings]) -> str:
     """`auto` is the loss where all configs share one, and otherwise a metric that all have."""
     losses = {
-        repr(s.loss) if s.model.has_epochs and not s.model.averages else None for s in settings
+        repr((s.loss, s.decision)) if s.model.has_epochs and not s.model.averages else None
+        for s in settings
     }
     comparable = len(losses) == 1 and None not in losses
     if asked == "loss" and not comparable:
         raise UserError(
-            "study.metric=loss cannot rank these configs: their losses differ in kind or weights, "
-            f"or are not defined. Use a metric such as study.metric={COMMON_METRIC}."
+            "study.metric=loss cannot rank these configs: their losses or decisions differ, "
+            f"or they have no loss. Use a metric such as study.metric={COMMON_METRIC}."
         )
     if asked != "auto":
         return asked

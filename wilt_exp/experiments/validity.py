@@ -6,6 +6,7 @@ import numpy as np
 
 from wilt_exp.arrays import Floats, Json
 from wilt_exp.config.settings import Settings
+from wilt_exp.evaluation.bootstrap import LEAST_UNITS
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.study import Conclusion
 from wilt_exp.experiments.workbench import Prepared
@@ -127,6 +128,11 @@ def _classes(classes: tuple[str, ...], testing: Json) -> Iterator[str]:
         yield (
             f"Not evaluated, with 0 held-out rows: {', '.join(absent)}. A class with one group or "
             "site always stays in training."
+        )
+    if (testing["groups"] or LEAST_UNITS) < LEAST_UNITS:
+        yield (
+            f"The held-out rows come from only {testing['groups']} of the groups, too few for an "
+            "interval. split.folds tests every group."
         )
     if testing["side"] != "test":
         rows = "validation" if testing["side"] == "val" else "training"

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -14,8 +15,10 @@ from wilt_exp.errors import UserError
 from wilt_exp.experiments.plan import Selection
 from wilt_exp.models.family import Job, Problem
 from wilt_exp.models.saved import Frame
+from wilt_exp.sections import as_list
 from wilt_exp.tracking.batches import pack
 
+_HASHED_BYTES = 1 << 22
 MEMORY_BUDGET = 400e6
 """Bytes of prepared splits that are kept, or fitted together."""
 
@@ -23,6 +26,7 @@ MEMORY_BUDGET = 400e6
 @dataclass(frozen=True, eq=False)
 class Prepared:
     dataset: Dataset
+    table_key: str
     rows: Partition
     frame: Frame
     problem: Problem
@@ -37,7 +41,7 @@ class Prepared:
 
     @cached_property
     def row_keys(self) -> dict[str, str]:
-        return {side: row_key(self.dataset, getattr(self.rows, side)) for side in ("val", "test")}
+        return {side: self.row_key(getattr(self.rows, side)) for side in ("val", "test")}
 
     @cached_property
     def counts(self) -> Json:
@@ -49,6 +53,11 @@ class Prepared:
             **sizes,
             "split": self.rows.method,
         }
+
+    def row_key(self, rows: Ints) -> str:
+        """Equal for the same rows of the same table, whichever inputs and cleaning are used."""
+        labelled = np.column_stack([rows, self.dataset.y[rows]]).astype(np.int64)
+        return hashlib.sha256(self.table_key.encode() + labelled.tobytes()).hexdigest()[:16]
 
     def class_weights(self, settings: Settings) -> Floats:
         counts = self.problem.class_counts
@@ -71,11 +80,13 @@ class Workbench:
     def __init__(self) -> None:
         self.datasets: dict[Source, Dataset] = {}
         self._prepared: dict[tuple[object, ...], Prepared] = {}
+        self._table_keys: dict[Source, str] = {}
         self._bytes = 0
 
     def dataset(self, source: Source) -> Dataset:
         if source not in self.datasets:
             self.datasets[source] = source.load()
+            self._table_keys[source] = _table_key(source, self.datasets[source])
         return self.datasets[source]
 
     def prepare(self, settings: Settings) -> Prepared:
@@ -92,7 +103,9 @@ class Workbench:
         if key not in self._prepared:
             if self._bytes > MEMORY_BUDGET:
                 self._prepared, self._bytes = {}, 0
-            self._prepared[key] = _prepare(self.dataset(settings.data), settings, precision)
+            self._prepared[key] = _prepare(
+                self.dataset(settings.data), self._table_keys[settings.data], settings, precision
+            )
             self._bytes += self._prepared[key].memory
         return self._prepared[key]
 
@@ -118,14 +131,21 @@ class Workbench:
         return Task(selection, prepared, jobs)
 
 
-def row_key(dataset: Dataset, rows: Ints) -> str:
-    """Equal for the same rows of the same table, whichever inputs and cleaning are used."""
-    digest = hashlib.sha256(repr((len(dataset.y), dataset.classes)).encode())
-    digest.update(np.column_stack([rows, dataset.y[rows]]).astype(np.int64).tobytes())
-    return digest.hexdigest()[:16]
+def _table_key(source: Source, dataset: Dataset) -> str:
+    """The same for one table whichever of its columns are inputs, so it is taken from the files."""
+    paths = [path for key in source.path_keys for path in as_list(getattr(source, key)) if path]
+    digest = hashlib.sha256(repr((source.source, len(dataset.y), dataset.classes)).encode())
+    for path in map(Path, paths):
+        if not path.is_file():
+            return dataset.digest
+        with path.open("rb") as file:
+            digest.update(file.read(_HASHED_BYTES) + b"%d" % path.stat().st_size)
+    return digest.hexdigest()
 
 
-def _prepare(dataset: Dataset, settings: Settings, precision: type[np.floating]) -> Prepared:
+def _prepare(
+    dataset: Dataset, table_key: str, settings: Settings, precision: type[np.floating]
+) -> Prepared:
     rows = partition(dataset, settings.split, settings.cleaning)
     x, y = dataset.x[rows.train], dataset.y[rows.train]
     transform = settings.features.fit(dataset.inputs, x, y, dense=settings.model.dense)
@@ -147,7 +167,7 @@ def _prepare(dataset: Dataset, settings: Settings, precision: type[np.floating])
         x_val=transform(dataset.x[rows.val], precision),
         y_val=dataset.y[rows.val],
     )
-    return Prepared(dataset, rows, frame, problem)
+    return Prepared(dataset, table_key, rows, frame, problem)
 
 
 def _check_decision(settings: Settings, problem: Problem) -> None:

@@ -6,6 +6,7 @@ from wilt_exp.arrays import Json
 from wilt_exp.tracking.blocks import Block, Cell, Table, Text, restored
 from wilt_exp.tracking.charts import bar_chart
 from wilt_exp.tracking.learning import epoch_blocks, learning_charts
+from wilt_exp.tracking.paired import interval_text
 from wilt_exp.tracking.record import Record
 from wilt_exp.tracking.testing import SIDES, score_charts, testing_tables
 
@@ -45,7 +46,7 @@ def answer(record: Record) -> list[str]:
     return [
         *sentences,
         f"{'The selected model has an accuracy of' if sentences else 'Accuracy is'} "
-        f"{testing['metrics']['accuracy']:.3f} (95% interval {low:.3f} to {high:.3f}) on {rows}"
+        f"{testing['metrics']['accuracy']:.3f} ({interval_text(low, high)}) on {rows}"
         f"{pooled}; always answering {testing['baseline']['class']} gives "
         f"{testing['baseline']['accuracy']:.3f}.",
     ]
@@ -100,7 +101,7 @@ def loading_blocks(record: Record) -> list[Block]:
 
 
 def testing_heading(testing: Json) -> str:
-    whose = " of the first repeat" * (testing["repeat"] is not None)
+    whose = " of the first split" * (testing["repeat"] is not None)
     return f"On the {testing['rows']:,} {SIDES[testing['side']]} rows{whose}"
 
 

@@ -1,5 +1,6 @@
 """Paired differences between arms or records, in figures and in words."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
@@ -53,11 +54,13 @@ def paired_comparison(evidence: Mapping[str, Evidence], lead: str) -> Comparison
 
 
 def estimate_text(estimate: Estimate) -> str:
-    known = estimate.low == estimate.low
-    return (
-        f"{estimate.mean:.3f}"
-        + f" (95% interval {estimate.low:.3f} to {estimate.high:.3f})" * known
-    )
+    return f"{estimate.mean:.3f} ({interval_text(estimate.low, estimate.high)})"
+
+
+def interval_text(low: float | None, high: float | None) -> str:
+    if low is None or math.isnan(low):
+        return "interval undefined"
+    return f"95% interval {low:.3f} to {high:.3f}"
 
 
 def coverage(evidence: Evidence) -> str:

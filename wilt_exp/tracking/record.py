@@ -1,6 +1,7 @@
 """An experiment's folder, for reading."""
 
 import json
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -36,7 +37,7 @@ class Record:
                 f"{self.path} is not a wilt-exp record. Give the folder that `train` printed; "
                 "`wilt-exp list` shows them."
             )
-        check_format(self.manifest["format"], self.path)
+        check_format(self.manifest.get("format"), self.path)
 
     @classmethod
     def finishing(cls, path: Path, summary: Json, batches: "Batches") -> Self:
@@ -55,7 +56,7 @@ class Record:
     @cached_property
     def summary(self) -> Json:
         written = (self.path / "summary.json").exists()
-        return self._json("summary.json") if written else {"status": INTERRUPTED}
+        return self._json("summary.json", "status") if written else {"status": INTERRUPTED}
 
     @property
     def status(self) -> str:
@@ -66,7 +67,7 @@ class Record:
     @cached_property
     def config(self) -> Json:
         """The first arm's resolved config; `sweep` lists how each arm differs from it."""
-        return self._parse("config.yaml", lambda text: yaml.load(text, yaml.CSafeLoader))
+        return self._parse("config.yaml", lambda text: yaml.load(text, yaml.CSafeLoader), "model")
 
     @property
     def arm_configs(self) -> list[Json]:
@@ -75,7 +76,7 @@ class Record:
 
     @cached_property
     def analysis(self) -> Json:
-        return self._json(self._derived("analysis.json").name)
+        return self._json(self._derived("analysis.json").name, "testing")
 
     @cached_property
     def batches(self) -> "Batches":
@@ -92,7 +93,12 @@ class Record:
     def selections(self) -> list[int]:
         """Those of the last plan, which may ask for fewer repeats than the batches hold."""
         planned = self.summary.get("selections", float("inf"))
-        return sorted(number for number in self.batches.outcomes if number < planned)
+        found = sorted(number for number in self.batches.outcomes if number < planned)
+        if not found or (self.summary["status"] == "finished" and len(found) < planned):
+            raise UserError(
+                f"{self.path} lacks batches. To redo them, run {self.manifest['resume']}"
+            )
+        return found
 
     @cached_property
     def trials(self) -> "pd.DataFrame":
@@ -144,15 +150,15 @@ class Record:
             f"{self.manifest['resume']}"
         )
 
-    def _json(self, name: str) -> Json:
-        return self._parse(name, json.loads)
+    def _json(self, name: str, *required: str) -> Json:
+        return self._parse(name, json.loads, *required)
 
-    def _parse(self, name: str, parse: Any) -> Json:
+    def _parse(self, name: str, parse: Callable[[bytes], Any], *required: str) -> Json:
         try:
             document = parse((self.path / name).read_bytes())
         except (OSError, ValueError, yaml.YAMLError):
             document = None
-        if not isinstance(document, dict):
+        if not isinstance(document, dict) or not all(key in document for key in required):
             raise UserError(f"{self.path / name} is missing or damaged. Restore it from a copy.")
         return document
 

@@ -77,7 +77,7 @@ def test_a_study_is_kept_up_to_date_without_duplicates(tmp_path, server, capfd):
     assert_holds(server, run(2))
     assert_dashboard_fits(server)
     link = rf"W&B \(3 runs\): {server.url}/forester/wilt-exp\?nw=\w+\n"
-    assert re.fullmatch(link, "".join(capfd.readouterr()))
+    assert re.fullmatch(rf"(Compiling .*\n)?{link}", "".join(capfd.readouterr()))
 
     deleted = by_trial(server)[1].fields["name"]
     server.graphql("DeleteRun", {"id": deleted})

@@ -68,20 +68,32 @@ class Grid(Study):
         if not runs:
             return None
         metric = ranking_metric(self.metric, (arm.settings for arm in results.arms))
-        configurations = grouped(runs, _name)
-        ranked = leagues(configurations, _assessed, metric)
-        # Seeds may have drawn other rows, and then only the first split's are compared.
-        best = leagues(ranked[0][0], lambda run: run.assessed, metric)[0][0]
-        blocks: list[Block] = []
-        if len(results.arms) > 1:
-            blocks += [block for league in ranked for block in _league_blocks(league, metric)]
+        # Another split validates on this one's test rows, so only its own runs may choose.
+        rivals = grouped(runs, lambda run: tuple(o.row_keys["test"] for o in run.assessed))[0]
+        folds = range(len(rivals[0].assessed))
+        kept = _best(rivals, folds, metric).kept
+        assessed = [_best(rivals, [fold], metric).assessed[fold] for fold in folds]
+        if len(results.arms) == 1:
+            return Conclusion(kept=kept, assessed=assessed, blocks=size_blocks(kept, results))
+        ranked = leagues(grouped(runs, _name), _assessed, metric)
+        tables = [block for league in ranked for block in _league_blocks(league, metric)]
         return Conclusion(
-            kept=best.kept,
-            assessed=best.assessed,
-            answer=_answer(ranked, metric) if len(results.arms) > 1 else (),
-            blocks=[*blocks, *size_blocks(best.kept, results)],
-            summary={"ranking": _ranking(ranked, metric)} if len(results.arms) > 1 else {},
+            kept=kept,
+            assessed=assessed,
+            answer=[*_answer(ranked, metric), *_choice(ranked[0], rivals, results.arms[kept.arm])],
+            blocks=[*tables, *size_blocks(kept, results)],
+            summary={"ranking": _ranking(ranked, metric)},
         )
+
+
+def _best(runs: Sequence[_Run], folds: Sequence[int], metric: str) -> _Run:
+    """On the validation rows of these folds: the best configuration, and then its best seed."""
+
+    def outcomes(some: Sequence[_Run]) -> list[Outcome]:
+        return [run.assessed[fold] for run in some for fold in folds]
+
+    configuration = leagues(grouped(runs, _name), outcomes, metric)[0][0]
+    return leagues(configuration, lambda run: outcomes([run]), metric)[0][0]
 
 
 def _runs(results: Results) -> list[_Run]:
@@ -178,6 +190,21 @@ def _answer(ranked: Sequence[Sequence[Configuration]], metric: str) -> list[str]
         sentences.append(
             f"There are {len(ranked)} sets of validation rows, which are not ranked against each "
             "other. The kept model is the best on the first."
+        )
+    return sentences
+
+
+def _choice(league: Sequence[Configuration], rivals: Sequence[_Run], kept: Arm) -> list[str]:
+    sentences = []
+    if len(rivals) < sum(map(len, league)):
+        sentences.append(
+            f"The kept model, {kept.name}, was chosen on the first split alone, because the other "
+            "splits validate on its test rows."
+        )
+    if len(rivals) > 1 and len(rivals[0].assessed) > 1:
+        sentences.append(
+            "Each fold chose on its own validation rows, so the pooled result includes the cost "
+            "of choosing."
         )
     return sentences
 

@@ -10,15 +10,15 @@ from wilt_exp.config.sweep import Arm
 from wilt_exp.errors import UserError
 from wilt_exp.evaluation.statistics import holm
 from wilt_exp.experiments.plan import Plan, settled_val
-from wilt_exp.experiments.ranking import grouped, leagues, ranking_metric
+from wilt_exp.experiments.ranking import grouped, ranking_metric
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.sizes import SIZE, grown_sizes
-from wilt_exp.experiments.studies.repeated import Repeated, arm_summary
+from wilt_exp.experiments.studies.repeated import Repeated, arm_summary, first_split_rivals
 from wilt_exp.experiments.study import Conclusion
 from wilt_exp.tracking.batches import Outcome
 from wilt_exp.tracking.blocks import Block, Chart, Table, axes, colour, label
 from wilt_exp.tracking.charts import interval_chart, line, spread_chart
-from wilt_exp.tracking.paired import coverage
+from wilt_exp.tracking.paired import coverage, interval_text
 
 _COLUMNS = {
     "name": "",
@@ -58,7 +58,7 @@ class Overfitting(Repeated):
         if not by_name:
             return None
         metric = ranking_metric(self.metric, (arm.settings for arm in results.arms))
-        best = by_name[leagues(by_name, by_name.__getitem__, metric)[0][0]]
+        best = by_name[first_split_rivals(by_name, metric)[0]]
         rows: list[Json] = [
             {"name": own} | _figures(outcomes, results) for own, outcomes in by_name.items()
         ]
@@ -67,7 +67,7 @@ class Overfitting(Repeated):
         evidence = results.evidence(best)
         return Conclusion(
             kept=best[0],
-            assessed=[o for o in best if o.place["repeat"] == best[0].place["repeat"]],
+            assessed=best[:1],
             listed=results.finished,
             answer=_answer(rows),
             blocks=_blocks(rows, by_name, results, coverage(evidence)),
@@ -116,7 +116,7 @@ def _answer(rows: Sequence[Json]) -> list[str]:
         f"{worst['best_epoch']}, {worst['best_val_loss']:.3f}, and reaches "
         f"{worst['last_val_loss']:.3f} by epoch {worst['epochs']}.",
         f"Keeping the best epoch changes its test accuracy by {worst['gain']:+.3f} "
-        f"(95% interval {worst['low']:+.3f} to {worst['high']:+.3f}).",
+        f"({interval_text(worst['low'], worst['high'])}).",
         f"After Holm's correction the gain is clear for {', '.join(clear)}."
         if clear
         else "After Holm's correction, no gain can be told from zero.",

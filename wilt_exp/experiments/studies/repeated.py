@@ -54,7 +54,8 @@ class Repeated(Study):
         if not by_arm:
             return None
         metric = ranking_metric(self.metric, (arm.settings for arm in results.arms))
-        best = leagues(by_arm, by_arm.__getitem__, metric)[0][0]
+        rivals = first_split_rivals(by_arm, metric)
+        best = rivals[0]
         evidence = {name: results.evidence(outcomes) for name, outcomes in by_arm.items()}
         lead = "accuracy" if self.metric in ("auto", "loss") else self.metric
         paired = paired_comparison(evidence, lead)
@@ -67,14 +68,27 @@ class Repeated(Study):
         first = by_arm[best][0]
         return Conclusion(
             kept=first,
-            assessed=[o for o in by_arm[best] if o.place["repeat"] == first.place["repeat"]],
+            assessed=[first],
             listed=results.finished,
-            answer=[*_answer(by_arm, evidence, best, lead, metric), *paired.sentences],
+            answer=[
+                *_answer(by_arm, evidence, lead),
+                *paired.sentences,
+                *_kept(by_arm, rivals, metric),
+            ],
             blocks=[*_arm_blocks(evidence, lead), *paired.blocks, *wins_blocks(wins)],
             summary=arm_summary(by_arm[best], evidence[best])
             | {"repeats": self.repeats, "arms": arms, "paired": paired.rows},
             evidence=evidence[best],
         )
+
+
+def first_split_rivals(by_name: Mapping[str, Sequence[Outcome]], metric: str) -> list[str]:
+    """Those that share the first split's validation rows, best first.
+
+    The kept model is the first split's. Later ones validate on its test rows, and have no say.
+    """
+    firsts = sorted(by_name, key=lambda name: by_name[name][0].selection)
+    return leagues(firsts, lambda name: by_name[name][:1], metric)[0]
 
 
 def arm_summary(outcomes: Sequence[Outcome], evidence: Evidence) -> Json:
@@ -99,31 +113,29 @@ def arm_summary(outcomes: Sequence[Outcome], evidence: Evidence) -> Json:
 
 
 def _answer(
-    by_arm: Mapping[str, Sequence[Outcome]],
-    evidence: Mapping[str, Evidence],
-    best: str,
-    lead: str,
-    metric: str,
+    by_arm: Mapping[str, Sequence[Outcome]], evidence: Mapping[str, Evidence], lead: str
 ) -> list[str]:
-    data, splits = by_arm[best][0].data, len(by_arm[best])
-    opening = (
-        f"Over {splits:,} split{'s' * (splits > 1)} of {data['name']}, mean test {TITLES[lead]} is"
-    )
-    estimate = estimate_text(evidence[best].estimate(lead))
-    if len(by_arm) == 1:
-        return [f"{opening} {estimate}."]
-    others = [
-        f"{own.estimate(lead).mean:.3f} for {name}"
-        for name, own in evidence.items()
-        if name != best
-    ]
-    listed = "; " + ", ".join(others) if len(others) <= _MOST_NAMED_ARMS else ""
-    if not by_arm[best][0].metrics.get("val"):
-        return [f"{opening} {estimate} for {best}{listed}."]
+    splits = max(map(len, by_arm.values()))
+    data = " and ".join(dict.fromkeys(outcomes[0].data["name"] for outcomes in by_arm.values()))
+    estimates = {name: own.estimate(lead) for name, own in evidence.items()}
+    if len(estimates) == 1:
+        result = f"is {estimate_text(*estimates.values())}"
+    elif len(estimates) <= _MOST_NAMED_ARMS:
+        result = "is " + ", ".join(f"{own.mean:.3f} for {name}" for name, own in estimates.items())
+    else:
+        means = [own.mean for own in estimates.values()]
+        result = f"lies between {min(means):.3f} and {max(means):.3f} for the {len(means)} arms"
     return [
-        f"{opening} {estimate} for {best}{listed}.",
-        f"The kept model is from {best}, the best by validation {TITLES[metric]}.",
+        f"Over {splits:,} split{'s' * (splits > 1)} of {data}, mean test {TITLES[lead]} {result}."
     ]
+
+
+def _kept(by_arm: Mapping[str, Sequence[Outcome]], rivals: Sequence[str], metric: str) -> list[str]:
+    if len(by_arm) == 1:
+        return []
+    was_ranked = len(rivals) > 1 and "val" in by_arm[rivals[0]][0].metrics
+    reason = f", which has the best validation {TITLES[metric]} there" if was_ranked else ""
+    return [f"The kept model is the first split's, from {rivals[0]}{reason}."]
 
 
 def _arm_blocks(evidence: Mapping[str, Evidence], lead: str) -> list[Block]:

@@ -125,7 +125,7 @@ class Tree(Classifier):
             blend_scores(*self._spreading(x), self.node_scores, scores)
         return scores
 
-    def _spreading(self, x: Floats) -> tuple[Array, ...]:
+    def _spreading(self, x: Floats) -> tuple[Array, Floats, Floats, Ints, Floats]:
         from wilt_exp.models.tree.kernels import kernel_input
 
         nodes, shares = np.empty(len(self.column), np.intp), np.empty(len(self.column))

@@ -121,7 +121,7 @@ class Search(Study):
         return Conclusion(
             kept=winner,
             assessed=[winner],
-            answer=self._answer(search),
+            answer=[*self._answer(search), *_fold(winner)],
             blocks=search_blocks(ranked, metric, importance),
             summary={"search": search},
         )
@@ -148,6 +148,11 @@ class Search(Study):
             shares = (f"{key} {share:.0%}" for key, share in list(importance.items())[:4])
             sentences.append(f"Parameter importance: {', '.join(shares)}.")
         return sentences
+
+
+def _fold(winner: Outcome) -> list[str]:
+    first = "The first fold is the test set: a search needs rows that no candidate has seen."
+    return [first] if "split.fold" in winner.changes else []
 
 
 def _is_slow(arms: Sequence[Arm], bench: Workbench) -> bool:

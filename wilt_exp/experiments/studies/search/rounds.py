@@ -45,7 +45,9 @@ class Rounds:
         selections = [selection for own in asked.values() for selection in own]
         self._check_replay(selections)
         pruner = MedianPruner.after(self._curve, self._finished_curves)
-        self.runner.run(selections, pruner, retry=False)
+        # Later suggestions rest on this round's failures, so only the last round can be retried.
+        is_last = len(self.plan.selections) not in self.runner.batches.outcomes
+        self.runner.run(selections, pruner, retry=is_last)
         for suggestion, own in asked.items():
             self._tell(suggestion, [self.runner.batches.outcomes[s.number] for s in own])
         return len(asked) == size
