@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wilt_exp.deploy.loading import open_model
+from wilt_exp.deploy.outputs import check_output
 from wilt_exp.models.saved import Model
 from wilt_exp.tracking.record import Record
 
@@ -57,6 +58,7 @@ class Predictor:
         """Write the model as python, html, onnx or rules."""
         from wilt_exp.deploy.export import export_model
 
+        check_output(Path(path), [])
         export_model(self.model, kind, Path(path))
 
 

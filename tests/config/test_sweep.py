@@ -72,6 +72,12 @@ def test_paths_outside_hydras_grammar_need_no_quotes(name):
     assert settings_of("data=file", f"data.path={name}").data.path.endswith(f"/{name}")
 
 
+def test_an_existing_path_with_a_comma_is_no_sweep(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "plots, 2.csv").touch()
+    assert settings_of("data=file", "data.path=plots, 2.csv").data.path.endswith("/plots, 2.csv")
+
+
 @pytest.mark.parametrize(
     "value", ["a b", "null", "1", 'q"\\', "é", 1e-7, None, True, [1, "x,y"], {"n": 1.5}]
 )

@@ -153,7 +153,10 @@ def test_a_folder_with_other_content_is_left_alone(train, tmp_path):
 
 def test_damaged_and_newer_records_are_named(train):
     record = train("model=maxlike")
-    (record.path / "model.safetensors").write_bytes(b"junk")
+    saved = (record.path / "model.safetensors").read_bytes()
+    (record.path / "model.safetensors").write_bytes(
+        saved[:-9] + bytes([saved[-9] ^ 1]) + saved[-8:]
+    )
     with pytest.raises(UserError, match="damaged"):
         wilt_exp.load_model(record)
     (record.path / "manifest.json").write_text(json.dumps(record.manifest | {"format": 2}))

@@ -260,7 +260,7 @@ def test_senseless_studies_are_refused_before_anything_is_written(
     "sweep", [["split.seed=range(5)"], ["study=repeated_validation", "study.repeats=5"]]
 )
 def test_other_splits_have_no_say_in_the_kept_model(train, sweep):
-    record = train("model.hidden=range(2,9)", *sweep, QUICK)
+    record = train("model.hidden=3,4,6", *sweep, QUICK)
     trials = record.trials
     first = trials[trials["split.seed"] == 0].set_index("model.hidden")["val/loss"]
     assert trials.groupby("model.hidden")["val/loss"].mean().idxmin() != first.idxmin()

@@ -1,10 +1,10 @@
 """Hydra's override grammar: reading it into plain values, and writing it."""
 
 import math
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from hydra.core.config_loader import ConfigLoader
@@ -125,7 +125,8 @@ def unknown_key(key: str, config: Json) -> UserError:
 def _parse_one(parser: OverridesParser, text: str) -> Override:
     """Names like `forêt.csv` and `plots(1).csv` are outside Hydra's grammar until quoted."""
     key, equals, value = text.partition("=")
-    for attempt in (text, f"{key}{equals}{_quoted(value)}"):
+    is_path = "," in value and os.path.exists(value)  # noqa: PTH110 - Path raises for long names
+    for attempt in (text, f"{key}{equals}{_quoted(value, is_path)}")[is_path:]:
         try:
             return parser.parse_overrides([attempt])[0]
         except HydraException:
@@ -133,10 +134,10 @@ def _parse_one(parser: OverridesParser, text: str) -> Override:
     raise UserError(f"Cannot read the override {text!r}. Write key=value; see --help.")
 
 
-def _quoted(value: str) -> str:
-    if value.startswith("[") and value.endswith("]"):
+def _quoted(value: str, is_path: bool) -> str:
+    if not is_path and value.startswith("[") and value.endswith("]"):
         return hydra_text([item.strip() for item in value[1:-1].split(",")])
-    is_one = "," not in value or re.match(r"\w+\(.*\)$", value) or Path(value[:255]).exists()
+    is_one = "," not in value or re.match(r"\w+\(.*\)$", value) or is_path
     return ",".join(map(hydra_text, [value] if is_one else value.split(",")))
 
 

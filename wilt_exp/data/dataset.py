@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from wilt_exp.arrays import Array, Floats, Ints, Json
-from wilt_exp.data.units import twin_labels
+from wilt_exp.data.units import numbered_by_first_row, twin_labels
 from wilt_exp.sections import Section
 
 EMBEDDED = Path(__file__).parent / "embedded"
@@ -47,6 +47,9 @@ class Dataset:
     """(rows,) rows with one number stay on one side of a split."""
     coordinates: Floats | None = None
     """(rows, 2), for `split=blocks`."""
+    unused: Ints | None = None
+    """(rows,) tells rows apart by the columns that were not chosen as inputs, so that every choice
+    of inputs gets the same split."""
     ids: Mapping[str, Array] = field(default_factory=dict)
     """Columns that are carried to every output and never learned from."""
     remarks: tuple[str, ...] = ()
@@ -62,14 +65,17 @@ class Dataset:
     def digest(self) -> str:
         """A hash of everything here that can change a result."""
         digest = hashlib.sha256(repr((self.inputs, self.classes)).encode())
-        for array in (self.x, self.y, self.supplied, self.groups, self.coordinates):
+        for array in (self.x, self.y, self.supplied, self.groups, self.coordinates, self.unused):
             digest.update(b"-" if array is None else np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
     @cached_property
     def twins(self) -> Ints:
-        """(rows,) equal numbers for rows with identical inputs."""
-        return twin_labels(self.x)
+        """(rows,) equal numbers for identical rows."""
+        twins = twin_labels(self.x)
+        if self.unused is None:
+            return twins
+        return numbered_by_first_row(np.column_stack([twins, self.unused]))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Ints
+from wilt_exp.arrays import Array, Floats, Ints
 
 _BLOCK_ROWS = 1 << 13
 
@@ -42,7 +42,7 @@ def joined(first: Ints, second: Ints) -> Ints:
     return numbered_by_first_row(connected_components(links, directed=False)[1][first])
 
 
-def numbered_by_first_row(labels: Ints | Floats) -> Ints:
+def numbered_by_first_row(labels: Array) -> Ints:
     """0, 1, 2... in order of appearance, so that the numbers do not depend on the values."""
     axis = 0 if labels.ndim > 1 else None
     _, first, inverse = np.unique(labels, axis=axis, return_index=True, return_inverse=True)

@@ -38,6 +38,7 @@ class Wilt(Source):
             source_rows=np.concatenate([np.arange(1, size + 1) for size in sizes])[rows],
             supplied=None if derived else supplied,
             ids={"file": np.repeat(["training.csv", "testing.csv"], sizes)[rows]},
+            origin={"header": header.tolist()},
             caveats=(_DERIVED.format(share=wilt[rows].mean(), whole=wilt.mean()),) * derived,
         )
 

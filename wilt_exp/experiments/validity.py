@@ -6,6 +6,7 @@ import numpy as np
 
 from wilt_exp.arrays import Floats, Json
 from wilt_exp.config.settings import Settings
+from wilt_exp.data.units import twin_labels
 from wilt_exp.evaluation.bootstrap import LEAST_UNITS
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.study import Conclusion
@@ -61,7 +62,8 @@ def _unequal_choice(results: Results) -> Iterator[str]:
 def _overlap(prepared: Prepared) -> Iterator[str]:
     dataset, rows = prepared.dataset, prepared.rows
     seen = np.concatenate([rows.train, rows.val])
-    if twins := int(np.isin(dataset.twins[rows.test], dataset.twins[seen]).sum()):
+    labels = dataset.twins if dataset.unused is None else twin_labels(dataset.x)
+    if twins := int(np.isin(labels[rows.test], labels[seen]).sum()):
         yield (
             f"{twins:,} of {len(rows.test):,} test rows have the same inputs as a training or "
             "validation row."

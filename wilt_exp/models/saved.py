@@ -1,6 +1,7 @@
 """The saved model: all that prediction needs, in one safetensors file."""
 
 import json
+import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
@@ -119,19 +120,24 @@ class Model:
             for part, named in parts.items()
             for name, array in named.items()
         }
+        text = json.dumps(header)
         with atomically(path) as partial:
-            partial.write_bytes(save(arrays, {"wilt_exp": json.dumps(header)}))
+            partial.write_bytes(save(arrays, {"wilt_exp": text, "crc32": _checksum(text, arrays)}))
 
     @classmethod
     def load(cls, path: Path, *, trust_code: bool = False) -> Self:
         try:
             with safe_open(path, "numpy") as file:
-                header = json.loads(file.metadata()["wilt_exp"])
+                metadata = file.metadata()
+                header = json.loads(metadata["wilt_exp"])
                 check_format(header["format"], path)
-                parts: dict[str, dict[str, Array]] = {"frame": {}, "classifier": {}}
-                for key in file.keys():  # noqa: SIM118 - the file is not a mapping
-                    part, name = key.split("/", 1)
-                    parts[part][name] = file.get_tensor(key)
+                arrays = {key: file.get_tensor(key) for key in list(file.keys())}
+            if metadata["crc32"] != _checksum(metadata["wilt_exp"], arrays):
+                raise ValueError("its checksum is wrong")
+            parts: dict[str, dict[str, Array]] = {"frame": {}, "classifier": {}}
+            for key, array in arrays.items():
+                part, name = key.split("/", 1)
+                parts[part][name] = array
             state = State(**header["classifier"], arrays=parts["classifier"])
             return cls(
                 Frame.unflatten(header["frame"], parts["frame"]),
@@ -143,3 +149,10 @@ class Model:
                 f"{path} is damaged or not a wilt-exp model ({error}). Restore it from a copy, "
                 "or run the experiment's command again to rebuild it."
             ) from error
+
+
+def _checksum(header: str, arrays: dict[str, Array]) -> str:
+    checksum = zlib.crc32(header.encode())
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name].tobytes(), checksum)
+    return f"{checksum:08x}"

@@ -2,10 +2,10 @@
 
 import json
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -104,10 +104,10 @@ class Batches:
         batch = self.folder / f"{outcomes[0].selection:07}-{uuid.uuid4().hex[:8]}"
         with atomically(batch) as partial:
             partial.mkdir()
-            pq.write_table(
-                _outcome_table(outcomes), partial / "selections.parquet", compression="zstd"
-            )
-            pq.write_table(_trial_table(trials), partial / "trials.parquet", use_dictionary=False)
+            tables = {"selections": _outcome_table(outcomes), "trials": _trial_table(trials)}
+            for name, table in tables.items():
+                path = partial / f"{name}.parquet"
+                pq.write_table(table, path, use_dictionary=["frame"], write_page_checksum=True)
         self._add(batch, outcomes)
 
     def _add(self, batch: Path, outcomes: Sequence[Outcome]) -> None:
@@ -140,11 +140,11 @@ class Batches:
     def weights(self, outcome: Outcome, trials: Sequence[int], *, last: bool) -> list[bytes | None]:
         column = "last_weights" if last else "weights"
         path = self._homes[outcome.selection] / "trials.parquet"
-        table = _read(path, ["trial", column])
+        table = _read(path, lambda name: name == column)
         places = pc.index_in(pa.array(trials, pa.int32()), table["trial"].combine_chunks())
         return table[column].take(places).to_pylist()
 
-    def _trials(self, selections: Sequence[int], wanted: Any) -> pa.Table:
+    def _trials(self, selections: Sequence[int], wanted: Callable[[str], bool]) -> pa.Table:
         by_home: dict[Path, list[int]] = {}
         for selection in selections:
             by_home.setdefault(self._homes[selection], []).append(selection)
@@ -155,12 +155,12 @@ class Batches:
         return pa.concat_tables(parts, promote_options="default").sort_by("trial")
 
 
-def _read(path: Path, columns: Any = None) -> pa.Table:
-    """`columns` is a list, or a test of the names that are wanted beside trial and selection."""
+def _read(path: Path, wanted: Callable[[str], bool] = bool) -> pa.Table:
+    """The columns that number the rows, and those with a wanted name."""
     try:
-        with pq.ParquetFile(path) as file:
-            if callable(columns):
-                columns = ["trial", "selection", *filter(columns, file.schema_arrow.names)]
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            names = file.schema_arrow.names
+            columns = [name for name in names if name in ("trial", "selection") or wanted(name)]
             return file.read(columns, use_threads=False)
     except (OSError, pa.ArrowException) as error:
         raise UserError(

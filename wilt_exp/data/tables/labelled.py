@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from wilt_exp.data.tables.roles import Roles
 from wilt_exp.data.tables.spelling import counted, label_key, listing, quoted
 from wilt_exp.data.tables.table import Block, Column, Table
 from wilt_exp.data.tables.target import find_classes
+from wilt_exp.data.units import twin_labels
 from wilt_exp.errors import UserError
 
 
@@ -86,6 +88,7 @@ def read_dataset(path: Path, test_path: Path | None, typed: Roles, options: Opti
         groups=groups,
         coordinates=_coordinates(parts, roles.coordinates) if roles.coordinates else None,
         ids=ids,
+        unused=None if roles.features is None else _unused(parts[0], roles, len(x)),
         remarks=(
             *_describe(roles, classes, inputs, x, left_out),
             *(remark for part in parts for remark in part.table.remarks),
@@ -115,6 +118,19 @@ def _take_inputs(
             "Check data.features and data.separator."
         )
     return tuple(inputs), np.ascontiguousarray(np.array(columns).T), left_out
+
+
+def _unused(part: _Part, roles: Roles, rows: int) -> Ints:
+    """Equal numbers for training rows that agree in the columns left out by `data.features`."""
+    columns = [np.zeros(len(part.y))]
+    for name in replace(roles, features=None).candidates(part.table):
+        if name not in (roles.features or ()):
+            # A fault in a column that is not used is no reason to stop.
+            with suppress(UserError):
+                taken = take(part.column(name, "data.features"), chosen=False, categorical=False)
+                columns += [] if isinstance(taken, LeftOut) else [taken.values]
+    labels = twin_labels(np.column_stack(columns))
+    return np.pad(labels, (0, rows - len(labels)), constant_values=-1)
 
 
 def _narrowed(values: Floats) -> Floats:
