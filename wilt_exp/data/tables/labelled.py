@@ -122,7 +122,7 @@ def _take_inputs(
 
 def _unused(part: _Part, roles: Roles, rows: int) -> Ints:
     """Equal numbers for training rows that agree in the columns left out by `data.features`."""
-    columns = [np.zeros(len(part.y))]
+    columns: list[Floats] = [np.zeros(len(part.y))]
     for name in replace(roles, features=None).candidates(part.table):
         if name not in (roles.features or ()):
             # A fault in a column that is not used is no reason to stop.

@@ -13,7 +13,7 @@ from wilt_exp.deploy.maps.legend import Legend
 from wilt_exp.errors import UserError
 from wilt_exp.models.saved import Model
 
-_CHUNK_VALUES = 1 << 19
+_CHUNK_VALUES = 1 << 18
 """Pixels times columns or classes: few enough to stay in the processor's cache."""
 _CHECKED_PIXEL = 211
 """One pixel in this many is compared with the training range."""
