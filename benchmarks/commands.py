@@ -89,7 +89,7 @@ def _listing(folder: Path, record: Path) -> Iterator[Figure]:
             f"`list`: {count:,} records",
             f"{seconds:.2f} s",
             "",
-            "1 s" * limit,
+            ("1 s" if limit else ""),
             seconds < 1 if limit else None,
         )
 

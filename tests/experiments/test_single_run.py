@@ -125,7 +125,9 @@ def test_validity_notes_are_shown_only_when_they_apply(train, overrides, shown, 
     "overlay", sorted(path.stem for path in (CONF / "experiment").glob("*.yaml"))
 )
 def test_every_overlay_runs(train, overlay):
-    sample = ["data=covertype_sample", "trainer.max_epochs=2"] * overlay.startswith("covertype")
+    sample = (
+        ["data=covertype_sample", "trainer.max_epochs=2"] if overlay.startswith("covertype") else []
+    )
     assert train(f"experiment={overlay}", *sample).summary["test"]["balanced_accuracy"] > 0.5
 
 

@@ -39,7 +39,9 @@ class Wilt(Source):
             supplied=None if derived else supplied,
             ids={"file": np.repeat(["training.csv", "testing.csv"], sizes)[rows]},
             origin={"header": header.tolist()},
-            caveats=(_DERIVED.format(share=wilt[rows].mean(), whole=wilt.mean()),) * derived,
+            caveats=(
+                (_DERIVED.format(share=wilt[rows].mean(), whole=wilt.mean()),) if derived else ()
+            ),
         )
 
 

@@ -11,6 +11,8 @@ from wilt_exp.arrays import Floats, Json
 from wilt_exp.evaluation.metrics import RANGES
 from wilt_exp.evaluation.statistics import Estimate, corrected_t, estimate_of
 
+_DIGITS = 6
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -52,9 +54,10 @@ class Evidence:
         deviations = {m: self.deviations[m] - other.deviations[m] for m in metrics}
         return replace(self, values=values, deviations=deviations, is_difference=True)
 
-    def only(self, wanted: Collection[str]) -> Self:
+    def compact(self, wanted: Collection[str]) -> Self:
+        """For storing."""
         metrics = [metric for metric in self.values if metric in wanted]
-        deviations = self.deviations and {metric: self.deviations[metric] for metric in metrics}
+        deviations = self.deviations and {m: self.deviations[m].round(_DIGITS) for m in metrics}
         values = {metric: self.values[metric] for metric in metrics}
         return type(self)(self.splits, values, self.test_to_rest, deviations)
 

@@ -37,7 +37,7 @@ def analyse(conclusion: Conclusion, model: Model, results: Results) -> Json:
         "repeat": first.place.get("repeat"),
         "threshold": first_model.decision.threshold,
     }
-    evidence = (conclusion.evidence or own_evidence).only(TITLES)
+    evidence = (conclusion.evidence or own_evidence).compact(TITLES)
     return {
         "answer": conclusion.answer,
         "blocks": [stored(block) for block in conclusion.blocks],

@@ -76,7 +76,7 @@ class Design:
         have = flattened(expand(self.composer, parse(texts, self.composer.loader), {})[0].config)
         wanted = flattened(updated(arm.config, changes))
         further = [
-            Change("++" * (key not in have), key, value)
+            Change(("++" if key not in have else ""), key, value)
             for key, value in wanted.items()
             if have.get(key, ABSENT) != value and key.split(".")[0] not in _WHOLE_EXPERIMENT
         ]
@@ -101,7 +101,7 @@ def design(overrides: Sequence[str], sources: Sources, *, multirun: bool) -> Des
     arms = study.arms_of(composer, latest([*parse(presets, composer.loader), *axes]))
     first = arms[0].config
     placement = checked(_Placement, {key: first.get(key) for key in ("out", "shards")}, "")
-    sweeps = ["-m"] * any(axis.sweeps for axis in typed)
+    sweeps = ["-m"] if any(axis.sweeps for axis in typed) else []
     return Design(
         arms=arms,
         study=study,

@@ -54,8 +54,8 @@ def _unequal_choice(results: Results) -> Iterator[str]:
     choices = [(model.has_epochs, bool(model.needs_validation)) for model in models]
     if len(set(choices)) > 1:
         yield (
-            f"{choices.count(max(choices)):,} of {len(choices):,} arms choose more on the "
-            "validation rows than others do, which flatters them in a ranking by validation."
+            "Arms differ in what they choose on validation rows (epoch, size or pruning), which "
+            f"flatters {choices.count(max(choices)):,} of the {len(choices):,} in a ranking there."
         )
 
 

@@ -73,8 +73,12 @@ def _curves(named: Mapping[str, Record]) -> list[Block]:
         for name, record in named.items()
     }
     kinds = {to_json(_kept_config(named[name])["loss"]) for name in shown if shown[name]}
-    note = BAND_NOTE * any(len(own) > 1 for own in shown.values())
-    note += " The losses differ in kind or weights: compare shapes, not levels." * (len(kinds) > 1)
+    note = BAND_NOTE if any(len(own) > 1 for own in shown.values()) else ""
+    note += (
+        " The losses differ in kind or weights: compare shapes, not levels."
+        if len(kinds) > 1
+        else ""
+    )
     charts: list[Block] = []
     for key, title in (("train/loss", "Training loss"), ("val/loss", "Validation loss")):
         traces = [

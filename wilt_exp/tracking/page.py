@@ -42,7 +42,7 @@ def answer(record: Record) -> list[str]:
         return sentences
     low, high = testing["interval"]["accuracy"]
     rows = f"{testing['rows']:,} {SIDES[testing['side']]} rows"
-    pooled = f", pooled over {testing['folds']} folds" * (testing["folds"] > 1)
+    pooled = f", pooled over {testing['folds']} folds" if testing["folds"] > 1 else ""
     return [
         *sentences,
         f"{'The selected model has an accuracy of' if sentences else 'Accuracy is'} "
@@ -101,7 +101,7 @@ def loading_blocks(record: Record) -> list[Block]:
 
 
 def testing_heading(testing: Json) -> str:
-    whose = " of the first split" * (testing["repeat"] is not None)
+    whose = " of the first split" if testing["repeat"] is not None else ""
     return f"On the {testing['rows']:,} {SIDES[testing['side']]} rows{whose}"
 
 

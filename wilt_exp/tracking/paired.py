@@ -32,7 +32,11 @@ def paired_comparison(evidence: Mapping[str, Evidence], lead: str) -> Comparison
     if len(names) > _MOST_ARMS_FOR_ALL_PAIRS:
         pairs = pairs[: len(names) - 1]
     differences = {(b, a): d for a, b in pairs if (d := evidence[b].minus(evidence[a]))}
-    apart = ["Results on different test rows are not compared."] * (len(differences) < len(pairs))
+    apart = (
+        ["Results on different test rows are not compared."]
+        if len(differences) < len(pairs)
+        else []
+    )
     if not differences:
         return Comparison([], apart, [])
     rows = [row for m in dict.fromkeys([lead, *HEADLINE_METRICS]) for row in _rows(differences, m)]
@@ -45,7 +49,11 @@ def paired_comparison(evidence: Mapping[str, Evidence], lead: str) -> Comparison
             [_pair(r), TITLES[r["metric"]], r["difference"], r["low"], r["high"], r["p"]]
             for r in rows
         ],
-        "p has Holm's correction over the pairs; the intervals have none." * (len(differences) > 1),
+        (
+            "p has Holm's correction over the pairs; the intervals have none."
+            if len(differences) > 1
+            else ""
+        ),
     )
     chart = interval_chart("Paired differences", intervals, f"difference in test {TITLES[lead]}")
     return Comparison(
@@ -108,11 +116,11 @@ def _sentences(rows: list[Json]) -> list[str]:
         sentences.append(f"{len(clear) - _MOST_SENTENCES} more pairs differ.")
     if len(clear) < len(rows):
         who = "The other pairs" if clear else "The alternatives"
-        corrected = " after Holm's correction" * (len(rows) > 1)
+        corrected = " after Holm's correction" if len(rows) > 1 else ""
         sentences.append(f"{who} cannot be told apart by test {TITLES[metric]}{corrected}.")
     return sentences
 
 
 def _other_metrics(rows: list[Json]) -> list[str]:
     clear = dict.fromkeys(TITLES[row["metric"]] for row in rows if row["p"] < _LEVEL)
-    return [f"The table shows clear differences in {' and '.join(clear)}."] * bool(clear)
+    return [f"The table shows clear differences in {' and '.join(clear)}."] if clear else []

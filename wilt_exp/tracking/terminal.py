@@ -50,6 +50,8 @@ def show(record: Record) -> None:
     fits = f"{summary['trials']:,} fit{'s' * (summary['trials'] > 1)}"
     _print_labelled("Record", f"{record.path} ({fits} in {summary['seconds']['fit']:.2f} s)")
     _print_labelled("Report", str(record.path / REPORT))
+    if maps := sorted(record.path.glob("map.???"), reverse=True):
+        _print_labelled("Map   ", ", ".join(map(str, maps)))
 
 
 def print_blocks(blocks: Sequence[Block]) -> None:
@@ -60,8 +62,10 @@ def print_blocks(blocks: Sequence[Block]) -> None:
             output.print()
             output.print(block.title, style="bold")
             output.print(Padding.indent(rich_table(block, _MOST_ROWS), 2))
-            more = f"The report has {len(block.rows) - _MOST_ROWS:,} more rows. " * (
-                len(block.rows) > _MOST_ROWS
+            more = (
+                f"The report has {len(block.rows) - _MOST_ROWS:,} more rows. "
+                if len(block.rows) > _MOST_ROWS
+                else ""
             )
             if more or block.note:
                 output.print(Padding.indent(RichText(more + block.note, style="dim"), 2))

@@ -42,9 +42,8 @@ def metric_table(analysis: Json) -> Table:
         ]
     units = f"{testing['groups']:,} groups" if testing["groups"] else "rows"
     note = (
-        f"The positive class is {classes[1]}. " * (len(classes) == 2)
-        + f"Intervals resample the {units}."
-    )
+        f"The positive class is {classes[1]}. " if len(classes) == 2 else ""
+    ) + f"Intervals resample the {units}."
     return Table("Metrics", ["", "value", "95% from", "to"], rows, note)
 
 

@@ -72,7 +72,7 @@ def _awaited(courier: Courier, runs: int) -> Json:
 
 
 def _advice(courier: Courier, cause: str) -> str:
-    offline = ["--offline"] * (courier.settings.mode == "offline")
+    offline = ["--offline"] if courier.settings.mode == "offline" else []
     command = shlex.join(["wilt-exp", "publish", str(courier.naming.record.path), *offline])
     return (
         f"Publishing to W&B stopped: {cause.rstrip('.')} (details: {courier.log}). "

@@ -93,7 +93,10 @@ def _configuration_run(naming: Naming, name: str, trials: Sequence[Trial]) -> Ru
         naming.trial(first.number, first.outcome.arm, unseeded(first.changes)),
         key=f"{CONFIGURATION}{digest([name, history])}",
         name=f"{name} (mean of {len(done)})" if len(done) > 1 else name,
-        tags=["configuration", *[KEPT] * any(_is_kept(record, trial) for trial in trials)],
+        tags=[
+            "configuration",
+            *([KEPT] if any(_is_kept(record, trial) for trial in trials) else []),
+        ],
         failed=not done,
         history=history,
         summary=(_means([_figures(t) for t in done]) if done else _figures(first)) | counts,
