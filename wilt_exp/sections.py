@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
@@ -83,7 +84,7 @@ def _explain(
         known = (f"{name}.{known.name}" for known in fields(kind))
         return f"{key} is not a config key.{suggestion(key, known)}"
     rules = dict.fromkeys(
-        fault["msg"].removeprefix("Input should be ").removeprefix("Value error, ")
+        re.sub(r"^Input should be |^Value error, |, (got|unable) .*", "", fault["msg"])
         for fault in error.errors()
         if fault["loc"][:1] == first["loc"][:1]
     )

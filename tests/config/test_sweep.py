@@ -5,9 +5,10 @@ import sys
 import pytest
 
 from tests.experiments.tables import designed, settings_of
-from wilt_exp.config.composer import CONF
+from wilt_exp.config.composer import CONF, Sources
 from wilt_exp.config.overrides import hydra_text, parse
 from wilt_exp.errors import UserError
+from wilt_exp.experiments.design import design
 
 STOCK_HYDRA = f"""
 import json, hydra
@@ -60,6 +61,7 @@ def test_a_key_applies_to_the_models_that_have_it():
 def test_a_choice_brings_its_defaults_and_the_command_line_beats_them():
     assert settings_of("data=covertype").optimizer.kind == "adamw"
     assert settings_of("data=covertype", "model=tree").features.kind == "none"
+    assert settings_of("+experiment=tutorial").split.kind == "random"
     assert settings_of("model=deep", "loss=focal").loss.kind == "focal"
     assert settings_of("study=repeated_validation").model.hidden == "auto"
     assert settings_of("study=repeated_validation", "model.hidden=4").model.hidden == 4
@@ -83,6 +85,25 @@ def test_an_existing_path_with_a_comma_is_no_sweep(tmp_path, monkeypatch):
 )
 def test_printed_values_read_back(value):
     assert parse([f"key={hydra_text(value)}"])[0].changes()[0].value == value
+
+
+def test_a_users_overlay_can_hold_a_sweep_and_replace_a_built_in_file(tmp_path):
+    for name, text in {
+        "experiment/mine.yaml": "# @package _global_\nhydra: {sweeper: {params: {seed: range(3)}}}",
+        "experiment/bare.yaml": "seed: 3",
+        "split/random.yaml": "kind: stratified",
+    }.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+
+    def settings(*overrides):
+        return [arm.settings for arm in design(overrides, Sources(tmp_path), multirun=False).arms]
+
+    assert [own.seed for own in settings("experiment=mine")] == [0, 1, 2]
+    assert [own.seed for own in settings("experiment=mine", "seed=7")] == [7]
+    assert settings("split=random")[0].split.kind == "stratified"
+    with pytest.raises(UserError, match="@package _global_"):
+        settings("experiment=bare")
 
 
 def test_wandb_mode_sets_the_default(monkeypatch):
@@ -109,6 +130,7 @@ def test_wandb_mode_sets_the_default(monkeypatch):
         (["study=repeated_validation", "study.repeats=1,2"], "whole experiment"),
         (["seed=${nowhere}"], "nowhere"),
         (["hydra.run.dir=x"], "out=FOLDER"),
+        (["hydra/launcher=ray"], "not installed"),
         (["hidden"], "key=value"),
     ],
 )

@@ -91,7 +91,8 @@ class Axis:
 def parse(texts: Sequence[str], loader: ConfigLoader | None = None) -> list[Axis]:
     """Without a loader, no key counts as a config group."""
     parser = OverridesParser.create(config_loader=loader)
-    overrides = [_parse_one(parser, text) for text in texts]
+    # Hydra's users write +experiment=, which its own parser refuses where the group has a default.
+    overrides = [_parse_one(parser, re.sub(r"^\+(?=experiment=)", "", text)) for text in texts]
     return [Axis(own, bool(loader and _is_group(own, loader))) for own in overrides]
 
 
@@ -118,8 +119,12 @@ def hydra_text(value: Any) -> str:
 
 def unknown_key(key: str, config: Json) -> UserError:
     known = [*flattened(config), *config]
-    hint = suggestion(key, known) or f" See --help, or add a key of your own with +{key}=..."
-    return UserError(f"{key} is not a key of this config.{hint}")
+    section = key.partition(".")[0]
+    if isinstance(config.get(section), dict):
+        hint = f" With these choices, {section} has {', '.join(config[section])}."
+    else:
+        hint = f" See --help, or add a key of your own with +{key}=..."
+    return UserError(f"{key} is not a key of this config.{suggestion(key, known) or hint}")
 
 
 def _parse_one(parser: OverridesParser, text: str) -> Override:

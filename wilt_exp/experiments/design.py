@@ -20,6 +20,7 @@ from wilt_exp.tracking.wandb.settings import Wandb
 
 PROGRAM = "wilt-exp train"
 _WHOLE_EXPERIMENT = ("out", "shards", "study", "wandb", "hydra")
+_LAUNCHER = "hydra/launcher"
 _HYDRA_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
 
 
@@ -88,6 +89,7 @@ def design(overrides: Sequence[str], sources: Sources, *, multirun: bool) -> Des
     composer = Composer(sources)
     typed = parse(overrides, composer.loader)
     composer.hydra_overrides = [axis.text for axis in typed if _is_hydra(axis)]
+    _check_launcher(typed, composer)
     axes = [axis for axis in typed if not _is_hydra(axis)]
     whole, raw = composer.compose([axis.changes()[0] for axis in latest(axes) if axis.is_group])
     preset = whole.hydra.sweeper.get("params")
@@ -116,6 +118,15 @@ def design(overrides: Sequence[str], sources: Sources, *, multirun: bool) -> Des
 
 def _is_hydra(axis: Axis) -> bool:
     return axis.override.is_hydra_override()
+
+
+def _check_launcher(axes: Sequence[Axis], composer: Composer) -> None:
+    for axis in axes:
+        if axis.key == _LAUNCHER and axis.override.value() not in composer.options(_LAUNCHER):
+            raise UserError(
+                f"{axis.text} is not installed; there is {', '.join(composer.options(_LAUNCHER))}. "
+                'For joblib and submitit, run pip install ".[cluster]" in a clone.'
+            )
 
 
 def _study(config: Json) -> Study:
