@@ -90,6 +90,8 @@ def test_a_study_is_kept_up_to_date_without_duplicates(tmp_path, server, capfd):
     assert server.named().keys() == earlier | {"all trials (mean of 4)"}
     run(5)
     assert server.named().keys() == earlier | {"all trials (mean of 5)"}
+    for name in earlier - {"r"}:
+        server.graphql("DeleteRun", {"id": server.named()[name].fields["name"]})
     assert_dashboard_fits(server)
 
 

@@ -80,9 +80,11 @@ class Sender:
             self._reply({"error": _cause(error)})
 
     def _remove_replaced(self, views: list[Json]) -> None:
-        """A mean curve cannot be rewritten, so a new run takes its place. A trial's run stays."""
+        """A mean curve cannot be rewritten, so a new run takes its place. On a server, where people
+        may have annotated it, a trial's run stays.
+        """
         for key in self._destination.ledger.runs.keys() - {view["key"] for view in views}:
-            if key.startswith(CONFIGURATION):
+            if key.startswith(CONFIGURATION) or not self._destination.api:
                 self._destination.remove(key)
                 self._reply({"advance": 0})
 
