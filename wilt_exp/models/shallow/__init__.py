@@ -17,7 +17,8 @@ Size = Annotated[int, Field(ge=1, le=4096)]
 _DEFAULT_EPOCHS = 200
 _BATCH_WORK = 1e11
 """Parameters times rows times epochs: a second or two of the fused kernel."""
-_BATCH_FITS = 6000
+_BATCH_FITS = 3000
+"""More would push the members' state out of the processor's cache."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +67,9 @@ class Shallow(Family):
     def batch_share(self, job: Job) -> float:
         work = _shape(job).parameters * len(job.problem.y_train) * _epochs(job) / _BATCH_WORK
         # Even the slowest fused fits come a few at a time, so that every core has one.
-        fused = min(max(work, _epochs(job) / _DEFAULT_EPOCHS / _BATCH_FITS), 1 / job.trainer.cores)
+        fused = min(
+            max(work, max(1, _epochs(job) / _DEFAULT_EPOCHS) / _BATCH_FITS), 1 / job.trainer.cores
+        )
         return fused if _is_fused(job) else max(30 * work, 0.1)
 
     @classmethod
