@@ -44,28 +44,30 @@ def report_seconds(folder: Path, *overrides: str) -> float:
 
 
 def run(folder: Path) -> Iterator[Figure]:
-    train(folder, repeats=1)
-    base = min(
-        run_python("-c", "import pytorch_lightning", folder=folder).seconds for _ in range(3)
-    )
-    yield Figure("`import pytorch_lightning`", f"{base:.2f} s")
+    imports: list[Usage] = []
+
+    def timed(*overrides: str) -> tuple[Usage, float]:
+        # In turns with the import, so that a slow moment of the machine cannot flatter us.
+        imports.extend(
+            run_python("-c", "import pytorch_lightning", folder=folder) for _ in range(2)
+        )
+        return train(folder, *overrides)
+
+    single, growing = timed("model.hidden=4")[0], timed("study=growing_neurons", EPOCHS)[0]
+    repeated, fit = timed("study=repeated_validation", EPOCHS)
+    base = min(usage.seconds for usage in imports)
+    sweep = ("-m", "hidden=range(1,11)", "seed=range(3)")
+    stock = run_python("-m", "benchmarks.stock", *sweep, folder=folder).seconds
 
     def above(what: str, usage: Usage, limit: float, peer: str = "") -> Figure:
         extra = usage.seconds - base
-        return Figure(
-            what, f"{usage.seconds:.2f} s, {extra:+.2f} s", peer, f"+{limit} s", extra <= limit
-        )
+        ours = f"{usage.seconds:.2f} s, {extra:+.2f} s"
+        return Figure(what, ours, peer, f"+{limit} s", extra <= limit)
 
-    yield above("one fit", train(folder, "model.hidden=4")[0], 2.7)
-    stock = run_python(
-        "-m", "benchmarks.stock", "-m", "hidden=range(1,11)", "seed=range(3)", folder=folder
-    )
-    peer = f"stock Hydra + Lightning {stock.seconds:.1f} s"
-    yield above(
-        "growing neurons, 30 fits", train(folder, "study=growing_neurons", EPOCHS)[0], 3.2, peer
-    )
-    repeated, fit = train(folder, "study=repeated_validation", EPOCHS)
-    peer = f"the same, {(stock.seconds - base) * 100 / 60:.0f} min by extrapolation"
+    yield Figure("`import pytorch_lightning`", f"{base:.2f} s")
+    yield above("one fit", single, 2.7)
+    yield above("growing neurons, 30 fits", growing, 3.2, f"stock Hydra + Lightning {stock:.1f} s")
+    peer = f"the same, {(stock - base) * 100 / 60:.0f} min by extrapolation"
     yield above("repeated validation, 3,000 fits", repeated, 6.5, peer)
     megabytes = (folder / "record/report.html").stat().st_size / 1e6
     yield Figure("its page", f"{megabytes:.1f} MB", "", "8 MB", megabytes < 8)
