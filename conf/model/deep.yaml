@@ -5,7 +5,7 @@ defaults:
 
 model:
   family: deep
-  widths: [256, 256, 256]
+  widths: [256, 128, 128]
   batch_norm: true
   dropout: 0 # one rate, or a list by layer
   frequencies: auto # sine and cosine pairs for each numeric input; auto suits the number of rows

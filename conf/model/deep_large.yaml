@@ -5,6 +5,7 @@ defaults:
   - _self_
 
 model:
+  widths: [256, 256, 256]
   smoothing: 0.1
   members: 12
 
@@ -12,6 +13,7 @@ loss:
   weights: none
 
 optimizer:
+  lr: 0.006
   weight_decay: 0.05
 
 trainer:
