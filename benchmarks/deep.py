@@ -12,9 +12,9 @@ import torch
 import yaml
 
 from benchmarks.measure import SHARED_DATA, Figure, run_command, run_python
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
 from wilt_exp.config.settings import check_settings
-from wilt_exp.experiments.workbench import Prepared, Workbench
+from wilt_exp.experiments.preparation import Prepared, Preparer
 from wilt_exp.models.deep.module import build
 from wilt_exp.models.family import Job, Monitor
 from wilt_exp.models.general.adamw import learning_rate, make_adamw
@@ -132,7 +132,7 @@ def _bare_seconds(job: Job) -> float:
 
 def _job(record: Path) -> tuple[Prepared, Job]:
     settings = check_settings(yaml.safe_load((record / "config.yaml").read_text()))
-    prepared = Workbench().prepare(settings)
+    prepared = Preparer().prepare(settings)
     parts = {name: getattr(settings, name) for name in ("model", "loss", "optimizer", "trainer")}
     weights = prepared.class_weights(settings)
     return prepared, Job(trial=0, problem=prepared.problem, seed=0, class_weights=weights, **parts)

@@ -13,7 +13,7 @@ from rasterio.windows import Window
 
 import wilt_exp
 from benchmarks.measure import Figure, Usage, run_command, run_python
-from wilt_exp.cores import available_cores
+from wilt_exp.base.cores import available_cores
 from wilt_exp.data.nc_landsat import IMAGE, NorthCarolina
 from wilt_exp.deploy.maps.geotiff import COMPRESSION
 

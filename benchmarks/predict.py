@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.measure import Figure, Usage, run_command, run_python
-from wilt_exp.data.tables.writing import write_blocks
+from wilt_exp.data.tables.writing import write_pieces
 
 ROWS = 5_000_000
 BANDS = {
@@ -27,8 +27,8 @@ pyarrow.csv.write_csv(pyarrow.Table.from_pandas(frame), "peer.csv")
 
 def run(folder: Path) -> Iterator[Figure]:
     run_command("train", "model.hidden=4", "out=record", folder=folder)
-    write_blocks(segments(ROWS), folder / "large.csv")
-    write_blocks(segments(500), folder / "small.csv")
+    write_pieces(segments(ROWS), folder / "large.csv")
+    write_pieces(segments(500), folder / "small.csv")
     ours, peer = side_by_side("large.csv", folder)
     yield Figure(
         f"predict, {ROWS:,} labelled rows of 5 inputs, CSV to CSV",

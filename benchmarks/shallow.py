@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import Figure, best_time
-from wilt_exp.arrays import Floats
+from wilt_exp.base.arrays import Floats
 from wilt_exp.data.cleaning import Cleaning
 from wilt_exp.data.features import Features
 from wilt_exp.data.splits import Split, partition

@@ -17,8 +17,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.measure import SHARED_DATA, Figure, best_time
-from wilt_exp.arrays import Floats, Ints
-from wilt_exp.cores import available_cores
+from wilt_exp.base.arrays import Floats, Ints
+from wilt_exp.base.cores import available_cores
 from wilt_exp.data.covertype import Covertype
 from wilt_exp.data.dataset import Input
 from wilt_exp.models.family import Problem

@@ -10,8 +10,9 @@ from wilt_exp.data.dataset import Input
 from wilt_exp.data.features import Features
 from wilt_exp.data.raster import RasterSource
 from wilt_exp.evaluation.decision import Decision
+from wilt_exp.models.frame import Frame
 from wilt_exp.models.network import Network
-from wilt_exp.models.saved import Frame, Model
+from wilt_exp.models.saved import Model
 
 UTM = "EPSG:32617"
 LEFT, TOP, PIXEL = 500_000, 4_000_000, 10

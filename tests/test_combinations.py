@@ -10,7 +10,7 @@ import pytest
 import wilt_exp
 from tests.experiments.tables import as_data, plot_data, plots, settings_of
 from tests.scenes import noise, pixel_box, write_image, write_sites
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 
 NETWORK = ["trainer.max_epochs=2"]
 CHOICES = {

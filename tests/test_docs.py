@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from wilt_exp.base.documents import flattened
 from wilt_exp.config.composer import CONF
-from wilt_exp.documents import flattened
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

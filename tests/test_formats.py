@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import wilt_exp
-from wilt_exp.tracking import page
+from wilt_exp.views import page
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format1"
 

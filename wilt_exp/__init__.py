@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 
 if TYPE_CHECKING:
     from wilt_exp.api import Predictor, load_model, open_record, run
-    from wilt_exp.tracking.record import Record
+    from wilt_exp.record.record import Record
 
 __all__ = ["Predictor", "Record", "UserError", "load_model", "open_record", "run"]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from wilt_exp.deploy.loading import open_model
 from wilt_exp.deploy.outputs import check_output
 from wilt_exp.models.saved import Model
-from wilt_exp.tracking.record import Record
+from wilt_exp.record.record import Record
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,8 +8,8 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from wilt_exp.console import messages
-from wilt_exp.errors import Interrupted, UserError
+from wilt_exp.base.console import messages
+from wilt_exp.base.errors import Interrupted, UserError
 
 COMMANDS = {
     "train": "run an experiment, a sweep or a study",

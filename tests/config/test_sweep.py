@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from tests.experiments.tables import designed, settings_of
+from wilt_exp.base.errors import UserError
 from wilt_exp.config.composer import CONF, Sources
 from wilt_exp.config.overrides import hydra_text, parse
-from wilt_exp.errors import UserError
 from wilt_exp.experiments.design import design
 
 STOCK_HYDRA = f"""

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from wilt_exp.base.errors import UserError
 from wilt_exp.data import covertype
 from wilt_exp.data.dataset import TEST, TRAIN, VAL
-from wilt_exp.errors import UserError
 
 
 def load(**settings):

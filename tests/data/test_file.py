@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import TEST, TRAIN, Input
 from wilt_exp.data.file import File
-from wilt_exp.errors import UserError
 
 ROWS = 60
 RANDOM = np.random.default_rng(0)

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.experiments.tables import settings_of
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.cleaning import Cleaning
 from wilt_exp.data.dataset import TEST, Dataset, Input
 from wilt_exp.data.splits import partition
 from wilt_exp.data.wilt import Wilt
-from wilt_exp.errors import UserError
 
 SPLIT = settings_of().split
 NONE, TUKEY = Cleaning(fences_from=None), Cleaning(fences_from="train")

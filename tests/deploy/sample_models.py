@@ -9,9 +9,10 @@ from wilt_exp.data.dataset import Input
 from wilt_exp.data.features import Features
 from wilt_exp.evaluation.decision import Decision
 from wilt_exp.models.ensemble import Ensemble
+from wilt_exp.models.frame import Frame
 from wilt_exp.models.maxlike import Gaussians
 from wilt_exp.models.network import Embedding, Network
-from wilt_exp.models.saved import Frame, Model
+from wilt_exp.models.saved import Model
 from wilt_exp.models.tree.fitted import LEAF, Tree
 
 INPUTS = (

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.calibration import _sigmoid_calibration
 from sklearn.metrics import f1_score
 
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 from wilt_exp.evaluation.decision import log_odds
 from wilt_exp.evaluation.policy import Policy, platt_scaling
 

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 import wilt_exp
 from tests.experiments.tables import as_data, wilt_frame
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 from wilt_exp.models.shallow import Shallow
 
 SEARCH = ["study=search", "model=tree", "study.trials=60", "study.val_seeds=1", "study.batch=2"]

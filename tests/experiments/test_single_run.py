@@ -9,9 +9,9 @@ from sklearn.metrics import accuracy_score, roc_auc_score
 
 import wilt_exp
 from tests.experiments.tables import as_data, plot_data, settings_of, wilt_frame
+from wilt_exp.base.errors import UserError
 from wilt_exp.config.composer import CONF
 from wilt_exp.data.splits import partition
-from wilt_exp.errors import UserError
 
 
 def test_the_tutorials_counts_and_weights(train):

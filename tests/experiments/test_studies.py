@@ -9,7 +9,7 @@ from scipy import stats
 
 import wilt_exp
 from tests.experiments.tables import as_data, plot_data, wilt_frame
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 
 QUICK = "trainer.max_epochs=30"
 

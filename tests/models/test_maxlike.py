@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import Input
-from wilt_exp.errors import UserError
 from wilt_exp.models.family import Job, Monitor, Problem
 from wilt_exp.models.maxlike import FAMILY
 

@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from wilt_exp.console import output
-from wilt_exp.errors import UserError
-from wilt_exp.tracking.comparison import compare
-from wilt_exp.tracking.record import MANIFEST, Record
-from wilt_exp.tracking.report import write_page
-from wilt_exp.tracking.terminal import print_blocks
+from wilt_exp.base.console import output
+from wilt_exp.base.errors import UserError
+from wilt_exp.record.record import MANIFEST, Record
+from wilt_exp.views.comparison import compare
+from wilt_exp.views.report import write_page
+from wilt_exp.views.terminal import print_elements
 
 MOST_RECORDS = 50
 
@@ -31,5 +31,5 @@ def run(arguments: argparse.Namespace) -> None:
     write_page(
         page, title="comparison", subtitle=f"{len(paths)} records", answer=answer, parts=parts
     )
-    print_blocks([block for part in parts for block in part.blocks])
+    print_elements([element for part in parts for element in part.elements])
     output.print("", *answer, f"Page  {page}", sep="\n")

@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
+from wilt_exp.base.console import output
+from wilt_exp.base.errors import UserError
 from wilt_exp.commands.model_flags import add_model_arguments, chosen_model
-from wilt_exp.console import output
 from wilt_exp.deploy.export import SUFFIXES, export_model
 from wilt_exp.deploy.outputs import check_output
-from wilt_exp.errors import UserError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from wilt_exp.console import output
-from wilt_exp.errors import UserError
-from wilt_exp.tracking.record import MANIFEST, Record
+from wilt_exp.base.console import output
+from wilt_exp.base.errors import UserError
+from wilt_exp.record.record import MANIFEST, Record
 
 _HEADER = ("record", "status", "data", "fits", "result")
 _DEEPEST = 3

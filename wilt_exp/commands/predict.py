@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
+from wilt_exp.base.errors import UserError
 from wilt_exp.commands import predict_map
 from wilt_exp.commands.model_flags import add_model_arguments, chosen_model
 from wilt_exp.data.tables.options import SEPARATORS, Decimal, Options
 from wilt_exp.deploy.outputs import check_output
-from wilt_exp.errors import UserError
 
 if TYPE_CHECKING:
     from wilt_exp.models.saved import Model

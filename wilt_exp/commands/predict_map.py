@@ -3,8 +3,8 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from wilt_exp.cores import available_cores
-from wilt_exp.errors import UserError
+from wilt_exp.base.cores import available_cores
+from wilt_exp.base.errors import UserError
 
 if TYPE_CHECKING:
     from wilt_exp.models.saved import Model

@@ -23,15 +23,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from wilt_exp.deploy.stored import stored_model
-    from wilt_exp.sections import check_section
-    from wilt_exp.tracking.batches import Outcome
-    from wilt_exp.tracking.record import INTERRUPTED, Record
-    from wilt_exp.tracking.wandb.courier import Courier
-    from wilt_exp.tracking.wandb.naming import Naming
-    from wilt_exp.tracking.wandb.publishing import publish
-    from wilt_exp.tracking.wandb.settings import Wandb
-    from wilt_exp.tracking.writer import claimed
+    from wilt_exp.base.sections import check_section
+    from wilt_exp.record.batches import Outcome
+    from wilt_exp.record.models import stored_model
+    from wilt_exp.record.record import INTERRUPTED, Record
+    from wilt_exp.record.writer import claimed
+    from wilt_exp.trackers.wandb.client import Client
+    from wilt_exp.trackers.wandb.naming import Naming
+    from wilt_exp.trackers.wandb.publishing import publish
+    from wilt_exp.trackers.wandb.settings import Wandb
 
     def save_model(record: Record, outcome: Outcome, trial: int, path: Path) -> None:
         stored_model(record.batches, outcome, trial, trust_code=arguments.trust_code).save(path)
@@ -42,5 +42,5 @@ def run(arguments: argparse.Namespace) -> None:
     given = {key: value for key in _SETTINGS if (value := getattr(arguments, key)) is not None}
     mode = {"mode": "offline" if arguments.offline else "online"}
     settings = check_section(Wandb, record.config["wandb"] | given | mode, "wandb")
-    with claimed(record.path), Courier(Naming(record), settings) as courier:
-        publish(record, courier, save_model)
+    with claimed(record.path), Client(Naming(record), settings) as client:
+        publish(record, client, save_model)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import yaml
 
+from wilt_exp.base.console import output
 from wilt_exp.config.composer import Composer, Sources
-from wilt_exp.console import output
 
 _GROUPS = (
     "data",
@@ -75,7 +75,7 @@ def run(arguments: argparse.Namespace) -> None:
         yaml.safe_dump(recorded_config(experiment.arms), sys.stdout, sort_keys=False)
         return
     from wilt_exp.experiments.experiment import run_experiment
-    from wilt_exp.tracking.terminal import show
+    from wilt_exp.views.terminal import show
 
     record = run_experiment(experiment)
     if "kept" in record.summary:

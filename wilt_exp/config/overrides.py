@@ -12,9 +12,9 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
-from wilt_exp.arrays import Json
-from wilt_exp.documents import ABSENT, assigned, flattened, lookup
-from wilt_exp.errors import UserError, suggestion
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.documents import ABSENT, assigned, flattened, lookup
+from wilt_exp.base.errors import UserError, suggestion
 
 MOST_ARMS = 100_000
 _BARE_WORD = re.compile(r"(?!(?i:null|true|false|inf|nan)$)[A-Za-z_/][\w./-]*", re.ASCII)

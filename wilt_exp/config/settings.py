@@ -7,17 +7,17 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self, cast
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.documents import assigned
+from wilt_exp.base.errors import UserError, suggestion
+from wilt_exp.base.sections import S, Section, Seed, check_section, find_plugin
 from wilt_exp.data.cleaning import Cleaning
 from wilt_exp.data.dataset import Source
 from wilt_exp.data.features import Features
 from wilt_exp.data.splits import Split
-from wilt_exp.documents import assigned
-from wilt_exp.errors import UserError, suggestion
 from wilt_exp.evaluation.policy import Policy
 from wilt_exp.models.family import Family
 from wilt_exp.models.training import Loss, Optimizer, Trainer
-from wilt_exp.sections import S, Section, Seed, check_section, find_plugin
 
 
 @dataclass(frozen=True, kw_only=True)

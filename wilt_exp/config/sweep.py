@@ -10,12 +10,12 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.documents import ABSENT, lookup, updated
+from wilt_exp.base.errors import UserError
 from wilt_exp.config.composer import Composer, as_plain, explained
 from wilt_exp.config.overrides import MOST_ARMS, Axis, Change, hydra_text, parse, unknown_key
 from wilt_exp.config.settings import Settings, check_settings, family_of, with_absolute_paths
-from wilt_exp.documents import ABSENT, lookup, updated
-from wilt_exp.errors import UserError
 
 _NETWORK_GROUPS = ("loss", "optimizer")
 _NETWORK_KEYS = (*_NETWORK_GROUPS, "trainer.max_epochs", "trainer.patience", "trainer.batch_size")

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from wilt_exp.arrays import Bools, Floats, Ints
+from wilt_exp.base.arrays import Bools, Floats, Ints
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.sections import Positive, Section
 from wilt_exp.data.dataset import Dataset
-from wilt_exp.errors import UserError
-from wilt_exp.sections import Positive, Section
 
 
 @dataclass(frozen=True, kw_only=True)

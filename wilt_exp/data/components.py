@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Ints
+from wilt_exp.base.arrays import Floats, Ints
 
 _NEGLIGIBLE_VARIANCE = 1e-10
 

@@ -11,11 +11,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from wilt_exp.arrays import Ints
-from wilt_exp.atomic import atomically
+from wilt_exp.base.arrays import Ints
+from wilt_exp.base.atomic import atomically
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import EMBEDDED, TEST, TRAIN, VAL, Dataset, Input, Source
 from wilt_exp.data.download import cache_folder, download
-from wilt_exp.errors import UserError
 
 URL = "https://archive.ics.uci.edu/static/public/31/covertype.zip"
 SHA256 = "0a9371cef7c964b5475d6053cc3e0894a5aa6f65ad1ed3ecb01c45aa96217945"

@@ -10,9 +10,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from wilt_exp.arrays import Array, Floats, Ints, Json
+from wilt_exp.base.arrays import Array, Floats, Ints, Json
+from wilt_exp.base.sections import Section
 from wilt_exp.data.units import numbered_by_first_row, twin_labels
-from wilt_exp.sections import Section
 
 EMBEDDED = Path(__file__).parent / "embedded"
 TRAIN, VAL, TEST = 0, 1, 2

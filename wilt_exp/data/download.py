@@ -6,8 +6,8 @@ from pathlib import Path
 
 from rich.progress import Progress, TaskID
 
-from wilt_exp.console import messages, progress_bar
-from wilt_exp.errors import UserError
+from wilt_exp.base.console import messages, progress_bar
+from wilt_exp.base.errors import UserError
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wilt_exp.arrays import Bools, Ints
+from wilt_exp.base.arrays import Bools, Ints
 
 NO_FOLD = -1
 _FEW_UNITS = 5

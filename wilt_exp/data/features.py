@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Ints
+from wilt_exp.base.arrays import Floats, Ints
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.sections import Count, Section
 from wilt_exp.data.components import canonical_components, principal_components
 from wilt_exp.data.dataset import Input
-from wilt_exp.errors import UserError
-from wilt_exp.sections import Count, Section
 
 _BLOCK_VALUES = 1 << 18
 

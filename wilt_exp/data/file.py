@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.sections import Count, Text, Texts
 from wilt_exp.data.dataset import Dataset, Source
 from wilt_exp.data.tables.options import Decimal, Options, Separator
-from wilt_exp.errors import UserError
-from wilt_exp.sections import Count, Text, Texts
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,13 +7,13 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from wilt_exp.arrays import Bools, Ints
+from wilt_exp.base.arrays import Bools, Ints
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.sections import Fraction, Positive, Section, Seed
 from wilt_exp.data.cleaning import Cleaning
 from wilt_exp.data.dataset import TEST, TRAIN, VAL, Dataset
 from wilt_exp.data.drawing import Pool
 from wilt_exp.data.units import block_labels, joined, numbered_by_first_row
-from wilt_exp.errors import UserError
-from wilt_exp.sections import Fraction, Positive, Section, Seed
 
 _FEW_DISTINCT_ROWS = 100
 

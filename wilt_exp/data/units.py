@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wilt_exp.arrays import Array, Floats, Ints
+from wilt_exp.base.arrays import Array, Floats, Ints
 
 _BLOCK_ROWS = 1 << 13
 

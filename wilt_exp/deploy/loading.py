@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 from wilt_exp.models.saved import Model
-from wilt_exp.tracking.record import INTERRUPTED, MODEL, Record
+from wilt_exp.record.record import INTERRUPTED, MODEL, Record
 
 
 def open_model(
@@ -19,7 +19,7 @@ def open_model(
         raise record.unfinished()
     if selected:
         return Model.load(path / MODEL, trust_code=trust_code)
-    from wilt_exp.deploy.stored import stored_model
+    from wilt_exp.record.models import stored_model
 
     outcomes = record.batches.outcomes
     if trial is None:

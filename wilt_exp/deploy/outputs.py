@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 
 _RECORD_MARKS = ("manifest.json", "config.yaml")
 

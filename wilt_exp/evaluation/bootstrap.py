@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Ints
+from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.evaluation.metrics import confusion_metrics, score_metrics, scored_classes
 
 RESAMPLES = 1000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wilt_exp.arrays import Bools, Floats, Ints, Json
+from wilt_exp.base.arrays import Bools, Floats, Ints, Json
 from wilt_exp.evaluation.metrics import ratio, scored_classes
 
 _MOST_POINTS, _MOST_CLASSES = 300, 16

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Ints
+from wilt_exp.base.arrays import Floats, Ints
 
 SCORE_FLOOR = 1e-7
 """Scores are kept this far from 0 and 1 before their log odds are taken."""

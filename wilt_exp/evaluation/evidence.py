@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Json
+from wilt_exp.base.arrays import Floats, Json
 from wilt_exp.evaluation.metrics import RANGES
 from wilt_exp.evaluation.statistics import Estimate, corrected_t, estimate_of
 

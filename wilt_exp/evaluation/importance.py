@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Ints
+from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.evaluation.metrics import confusion_matrix, confusion_metrics
 
 MOST_INPUTS = 500

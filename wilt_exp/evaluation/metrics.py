@@ -5,7 +5,7 @@ Leading axes (...) are models or bootstrap resamples, which are scored in one pa
 
 import numpy as np
 
-from wilt_exp.arrays import Bools, Floats, Ints
+from wilt_exp.base.arrays import Bools, Floats, Ints
 
 TITLES = {
     "accuracy": "accuracy",

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from wilt_exp.arrays import Bools, Floats
-from wilt_exp.errors import UserError
+from wilt_exp.base.arrays import Bools, Floats
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.sections import Positive, Section
 from wilt_exp.evaluation.curves import cuts
 from wilt_exp.evaluation.decision import Decision, log_odds, sigmoid
-from wilt_exp.sections import Positive, Section
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 

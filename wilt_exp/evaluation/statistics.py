@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wilt_exp.arrays import Floats
+from wilt_exp.base.arrays import Floats
 
 _ROUNDING = 1e-12
 

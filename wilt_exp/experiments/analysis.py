@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Ints, Json
+from wilt_exp.base.arrays import Floats, Ints, Json
+from wilt_exp.base.elements import stored
 from wilt_exp.data.dataset import Dataset
 from wilt_exp.data.features import Transform
 from wilt_exp.evaluation.bootstrap import bootstrap_intervals, resampled_deviations
@@ -10,14 +11,13 @@ from wilt_exp.evaluation.curves import curves_by_class
 from wilt_exp.evaluation.evidence import Evidence
 from wilt_exp.evaluation.importance import permutation_importance
 from wilt_exp.evaluation.metrics import TITLES, confusion_matrix
+from wilt_exp.experiments.preparation import Prepared
 from wilt_exp.experiments.results import Results, columns, pooled
 from wilt_exp.experiments.scoring import named_metrics
 from wilt_exp.experiments.study import Conclusion
 from wilt_exp.experiments.validity import validity_notes
-from wilt_exp.experiments.workbench import Prepared
 from wilt_exp.models.saved import Model
-from wilt_exp.tracking.batches import Predictions
-from wilt_exp.tracking.blocks import stored
+from wilt_exp.record.batches import Predictions
 
 _MISTAKES = 20
 
@@ -40,7 +40,7 @@ def analyse(conclusion: Conclusion, model: Model, results: Results) -> Json:
     evidence = (conclusion.evidence or own_evidence).compact(TITLES)
     return {
         "answer": conclusion.answer,
-        "blocks": [stored(block) for block in conclusion.blocks],
+        "blocks": [stored(element) for element in conclusion.elements],
         "classes": dataset.classes,
         "remarks": dataset.remarks,
         "flagged": partition.flagged,

@@ -9,15 +9,15 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
+from wilt_exp.base.cores import available_cores
+from wilt_exp.base.errors import UserError
 from wilt_exp.config.composer import Composer
 from wilt_exp.config.overrides import hydra_text
-from wilt_exp.cores import available_cores
-from wilt_exp.errors import UserError
 from wilt_exp.experiments.plan import Selection
+from wilt_exp.experiments.preparation import Preparer
 from wilt_exp.experiments.pruning import MedianPruner
 from wilt_exp.experiments.runner import Runner
-from wilt_exp.experiments.workbench import Workbench
-from wilt_exp.tracking.batches import FAILED
+from wilt_exp.record.batches import FAILED
 
 _LEAST_SHARDS = 8
 
@@ -31,7 +31,7 @@ class _Shards:
     pruner: MedianPruner | None
 
     def __call__(self, config: DictConfig) -> None:
-        _ShardRunner(self.folder, Workbench()).run(self.shards[config.shard], self.pruner)
+        _ShardRunner(self.folder, Preparer()).run(self.shards[config.shard], self.pruner)
 
 
 class _ShardRunner(Runner):
@@ -46,12 +46,12 @@ class ClusterRunner(Runner):
     def __init__(
         self,
         folder: Path,
-        bench: Workbench,
+        preparer: Preparer,
         composer: Composer,
         whole: DictConfig,
         shards: int | None,
     ) -> None:
-        super().__init__(folder, bench)
+        super().__init__(folder, preparer)
         self._composer, self._whole = composer, whole
         self._shards = shards or max(_LEAST_SHARDS, available_cores())
 

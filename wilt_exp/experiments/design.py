@@ -7,16 +7,16 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.documents import ABSENT, assigned, flattened, updated
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.sections import Count, Section, Text, find_plugin
 from wilt_exp.config.composer import Composer, Sources, as_plain
 from wilt_exp.config.overrides import Axis, Change, parse
 from wilt_exp.config.settings import checked, section
 from wilt_exp.config.sweep import Arm, expand, latest
-from wilt_exp.documents import ABSENT, assigned, flattened, updated
-from wilt_exp.errors import UserError
 from wilt_exp.experiments.study import Study
-from wilt_exp.sections import Count, Section, Text, find_plugin
-from wilt_exp.tracking.wandb.settings import Wandb
+from wilt_exp.trackers.wandb.settings import Wandb
 
 PROGRAM = "wilt-exp train"
 _WHOLE_EXPERIMENT = ("out", "shards", "study", "wandb", "hydra")

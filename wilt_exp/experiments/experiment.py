@@ -2,34 +2,34 @@
 
 from pathlib import Path
 
+from wilt_exp.base.console import messages
+from wilt_exp.base.errors import Interrupted
 from wilt_exp.config.sweep import recorded_config
-from wilt_exp.console import messages
-from wilt_exp.errors import Interrupted
 from wilt_exp.experiments.design import Design
 from wilt_exp.experiments.finishing import finish
 from wilt_exp.experiments.identity import check_same_experiment, data_hash, is_complete
 from wilt_exp.experiments.plan import Plan
+from wilt_exp.experiments.preparation import Preparer
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.runner import Runner, SharedFault
 from wilt_exp.experiments.tracker import tracker
-from wilt_exp.experiments.workbench import Workbench
-from wilt_exp.tracking import provenance
-from wilt_exp.tracking.record import INTERRUPTED, MANIFEST, Record
-from wilt_exp.tracking.writer import claimed, new_folder, write_json, write_yaml
+from wilt_exp.record import provenance
+from wilt_exp.record.record import INTERRUPTED, MANIFEST, Record
+from wilt_exp.record.writer import claimed, new_folder, write_json, write_yaml
 
 
 def run_experiment(design: Design) -> Record:
     """All that can be refused is refused before the folder is touched."""
-    plan, bench = design.study.plan(design.arms), Workbench()
-    design.study.check(plan, design.arms, bench)
-    data = data_hash(design.arms, bench)
+    plan, preparer = design.study.plan(design.arms), Preparer()
+    design.study.check(plan, design.arms, preparer)
+    data = data_hash(design.arms, preparer)
     folder = design.out or new_folder(design.title)
     with claimed(folder) as existing:
         if existing:
             check_same_experiment(existing, design.arms, data)
         try:
             _start(design, folder, data, existing)
-            _complete(design, plan, folder, bench)
+            _complete(design, plan, folder, preparer)
         except (Interrupted, KeyboardInterrupt) as interruption:
             interruption.add_note(f"Finished work is kept. To resume: {design.command(folder)}")
             raise
@@ -48,8 +48,8 @@ def _start(design: Design, folder: Path, data: str, existing: Record | None) -> 
     write_yaml(folder / "config.yaml", config)
 
 
-def _complete(design: Design, plan: Plan, folder: Path, bench: Workbench) -> None:
-    runner = _runner(design, folder, bench)
+def _complete(design: Design, plan: Plan, folder: Path, preparer: Preparer) -> None:
+    runner = _runner(design, folder, preparer)
     if kept := len(runner.batches.refresh().outcomes):
         messages.print(
             f"Resuming {folder}: {kept:,} of its results are there already.", style="dim"
@@ -61,12 +61,12 @@ def _complete(design: Design, plan: Plan, folder: Path, bench: Workbench) -> Non
         except SharedFault as fault:
             messages.print(str(fault), style="red")
         runner.tidy()
-        finish(design, Results(folder, design.arms, plan, bench, runner.batches))
+        finish(design, Results(folder, design.arms, plan, preparer, runner.batches))
 
 
-def _runner(design: Design, folder: Path, bench: Workbench) -> Runner:
+def _runner(design: Design, folder: Path, preparer: Preparer) -> Runner:
     if not design.has_launcher:
-        return Runner(folder, bench)
+        return Runner(folder, preparer)
     from wilt_exp.experiments.cluster import ClusterRunner
 
-    return ClusterRunner(folder, bench, design.composer, design.hydra, design.shards)
+    return ClusterRunner(folder, preparer, design.composer, design.hydra, design.shards)

@@ -6,18 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wilt_exp.arrays import Json
-from wilt_exp.atomic import atomically
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.atomic import atomically
 from wilt_exp.config.overrides import hydra_text
 from wilt_exp.data.tables.writing import write_table
 from wilt_exp.experiments.analysis import analyse
 from wilt_exp.experiments.design import Design
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.study import Conclusion
-from wilt_exp.tracking.batches import FAILED, FINISHED, Outcome
-from wilt_exp.tracking.record import MODEL, Record
-from wilt_exp.tracking.report import write_report
-from wilt_exp.tracking.writer import write_json
+from wilt_exp.record.batches import FAILED, FINISHED, Outcome
+from wilt_exp.record.record import MODEL, Record
+from wilt_exp.record.writer import write_json
+from wilt_exp.views.report import write_report
 
 
 def finish(design: Design, results: Results) -> None:
@@ -102,7 +102,7 @@ def _prediction_table(outcomes: Sequence[Outcome], results: Results) -> pa.Table
     names_arms = len({outcome.arm for outcome in outcomes}) > 1 or "repeat" in outcomes[0].place
     parts = []
     for outcome in outcomes:
-        dataset = results.bench.dataset(results.settings(outcome).data)
+        dataset = results.preparer.dataset(results.settings(outcome).data)
         test = outcome.predictions.get("test")
         rows = test.rows if test else np.zeros(0, int)
         scores = test.scores if test else np.zeros((0, len(dataset.classes)))

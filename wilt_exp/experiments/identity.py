@@ -3,20 +3,20 @@
 import hashlib
 from collections.abc import Sequence
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.documents import flattened, lookup
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.keys import TOTALS
 from wilt_exp.config.overrides import hydra_text
 from wilt_exp.config.sweep import Arm
-from wilt_exp.documents import flattened, lookup
-from wilt_exp.errors import UserError
-from wilt_exp.experiments.workbench import Workbench
-from wilt_exp.keys import TOTALS
-from wilt_exp.tracking.record import Record
+from wilt_exp.experiments.preparation import Preparer
+from wilt_exp.record.record import Record
 
 _FREE = ("out", "shards", "trainer.threads", *TOTALS)
 
 
-def data_hash(arms: Sequence[Arm], bench: Workbench) -> str:
-    digests = list(dict.fromkeys(bench.dataset(arm.settings.data).digest for arm in arms))
+def data_hash(arms: Sequence[Arm], preparer: Preparer) -> str:
+    digests = list(dict.fromkeys(preparer.dataset(arm.settings.data).digest for arm in arms))
     return (
         digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
     )

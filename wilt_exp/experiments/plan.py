@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.errors import UserError
 from wilt_exp.config.settings import Settings
-from wilt_exp.errors import UserError
 
 MOST_TRIALS = 1_000_000
 DEFAULT_VAL = 0.2

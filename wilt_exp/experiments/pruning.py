@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from wilt_exp.arrays import Floats
+from wilt_exp.base.arrays import Floats
 
 _LEAST_FINISHED = 4
 _GRACE = 1 / 3

@@ -5,11 +5,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from wilt_exp.arrays import Floats
+from wilt_exp.base.arrays import Floats
+from wilt_exp.base.errors import UserError
 from wilt_exp.config.settings import Settings
-from wilt_exp.errors import UserError
 from wilt_exp.evaluation.metrics import LOWER_IS_BETTER, defined_mean
-from wilt_exp.tracking.batches import Outcome
+from wilt_exp.record.batches import Outcome
 
 T = TypeVar("T")
 COMMON_METRIC = "macro_f1"

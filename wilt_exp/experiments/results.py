@@ -7,19 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Json
+from wilt_exp.base.arrays import Floats, Json
+from wilt_exp.base.documents import flattened
 from wilt_exp.config.settings import Settings
 from wilt_exp.config.sweep import Arm
-from wilt_exp.deploy.stored import stored_model
-from wilt_exp.documents import flattened
 from wilt_exp.evaluation.bootstrap import resampled_deviations
 from wilt_exp.evaluation.evidence import Evidence
 from wilt_exp.evaluation.metrics import PER_CLASS
 from wilt_exp.experiments.plan import Plan
+from wilt_exp.experiments.preparation import Prepared, Preparer
 from wilt_exp.experiments.scoring import measure, named_metrics
-from wilt_exp.experiments.workbench import Prepared, Workbench
 from wilt_exp.models.saved import Model
-from wilt_exp.tracking.batches import FINISHED, Batches, Outcome, Predictions
+from wilt_exp.record.batches import FINISHED, Batches, Outcome, Predictions
+from wilt_exp.record.models import stored_model
 
 _BOOTSTRAPPED_REPEATS = 10
 
@@ -29,7 +29,7 @@ class Results:
     folder: Path
     arms: Sequence[Arm]
     plan: Plan
-    bench: Workbench
+    preparer: Preparer
     batches: Batches
 
     @cached_property
@@ -51,7 +51,7 @@ class Results:
         return self.plan.selections[outcome.selection].settings
 
     def prepared(self, outcome: Outcome) -> Prepared:
-        return self.bench.prepare(self.settings(outcome))
+        return self.preparer.prepare(self.settings(outcome))
 
     def model(self, outcome: Outcome) -> Model:
         # Any module of the user's own was named by this very command.
@@ -66,7 +66,7 @@ class Results:
         """The test metrics of one split, or of the pooled predictions of several folds."""
         if len(outcomes) == 1:
             return outcomes[0].metrics.get("test", {})
-        dataset, test = self.bench.dataset(self.settings(outcomes[0]).data), pooled(outcomes)
+        dataset, test = self.preparer.dataset(self.settings(outcomes[0]).data), pooled(outcomes)
         stacked = test.predicted[None], test.scores[None]
         return named_metrics(dataset.y[test.rows], *stacked, dataset.classes)[0]
 

@@ -9,16 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from wilt_exp.console import messages, progress_bar
-from wilt_exp.errors import UserError
+from wilt_exp.base.console import messages, progress_bar
+from wilt_exp.base.errors import UserError
 from wilt_exp.experiments.plan import Selection
+from wilt_exp.experiments.preparation import MEMORY_BUDGET, Preparer, Task
 from wilt_exp.experiments.pruning import MedianPruner
 from wilt_exp.experiments.scoring import failure, score
-from wilt_exp.experiments.workbench import MEMORY_BUDGET, Task, Workbench
 from wilt_exp.models.family import Family, Fit, Job, Monitor
-from wilt_exp.tracking.batches import FAILED, Batches
-from wilt_exp.tracking.record import BATCHES
-from wilt_exp.tracking.writer import write_text
+from wilt_exp.record.batches import FAILED, Batches
+from wilt_exp.record.record import BATCHES
+from wilt_exp.record.writer import write_text
 
 _PROBES = 5
 
@@ -33,9 +33,9 @@ class SharedFault(UserError):
 class Runner:
     """Runs in this process. `ClusterRunner` hands shards to runners like this one."""
 
-    def __init__(self, folder: Path, bench: Workbench, listener: Listener | None = None) -> None:
+    def __init__(self, folder: Path, preparer: Preparer, listener: Listener | None = None) -> None:
         self.folder = folder
-        self.bench = bench
+        self.preparer = preparer
         self.batches = Batches(folder / BATCHES)
         self.listener = listener
         self.progress = progress_bar()
@@ -83,7 +83,7 @@ class Runner:
         first = min(selection.trials)
         path = self.folder / "errors" / f"trial_{first}.txt"
         write_text(path, trace)
-        cause = trace.strip().splitlines()[-1].removeprefix("wilt_exp.errors.UserError: ")
+        cause = trace.strip().splitlines()[-1].removeprefix("wilt_exp.base.errors.UserError: ")
         messages.print(f"Trial {first} failed: {cause} (details: {path})", style="red")
 
     def _batched(self, selections: Sequence[Selection]) -> Iterator[list[Task]]:
@@ -93,7 +93,7 @@ class Runner:
             if selection.number in self._tried:
                 continue
             try:
-                task = self.bench.task(selection)
+                task = self.preparer.task(selection)
             except Exception:
                 self._fail(selection, traceback.format_exc())
                 continue

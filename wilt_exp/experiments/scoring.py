@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Ints, Json
-from wilt_exp.deploy.stored import combined, packed
+from wilt_exp.base.arrays import Floats, Ints, Json
 from wilt_exp.evaluation.decision import Decision
 from wilt_exp.evaluation.metrics import confusion_matrix, confusion_metrics, score_metrics
 from wilt_exp.experiments.plan import Selection
-from wilt_exp.experiments.workbench import Prepared, Task
+from wilt_exp.experiments.preparation import Prepared, Task
 from wilt_exp.models.family import Classifier, Fit
-from wilt_exp.tracking.batches import FAILED, FINISHED, PRUNED, Outcome, Predictions, TrialResult
+from wilt_exp.record.batches import FAILED, FINISHED, PRUNED, Outcome, Predictions, TrialResult
+from wilt_exp.record.models import combined, packed
 
 _STACKED_SCORES = 1 << 21
 _MOST_TRAINING_ROWS = 50_000

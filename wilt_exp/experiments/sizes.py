@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from wilt_exp.base.charts import line, points
+from wilt_exp.base.elements import Cell, Chart, Element, Table, axes, colour, label
 from wilt_exp.config.settings import Settings
 from wilt_exp.experiments.ranking import grouped
 from wilt_exp.experiments.results import Results
-from wilt_exp.tracking.batches import Outcome
-from wilt_exp.tracking.blocks import Block, Cell, Chart, Table, axes, colour, label
-from wilt_exp.tracking.charts import line, points
+from wilt_exp.record.batches import Outcome
 
 SIZE = "model.hidden"
 
@@ -20,7 +20,7 @@ def grown_sizes(settings: Settings) -> list[int]:
     return sorted({changes[SIZE] for changes in settings.model.candidates(settings.seed)})
 
 
-def size_blocks(outcome: Outcome, results: Results) -> list[Block]:
+def size_elements(outcome: Outcome, results: Results) -> list[Element]:
     if not grown_sizes(results.settings(outcome)) or "val" not in outcome.metrics:
         return []
     trials = [results.rows[int(trial)] for trial in outcome.trials]
@@ -62,7 +62,7 @@ def winning_sizes(outcomes: Sequence[Outcome], results: Results) -> dict[int, in
     return {} if settings.model.averages else {size: wins[size] for size in grown_sizes(settings)}
 
 
-def wins_blocks(wins: Mapping[str, Mapping[int, int]]) -> list[Block]:
+def wins_elements(wins: Mapping[str, Mapping[int, int]]) -> list[Element]:
     """`wins` is by arm."""
     if not wins:
         return []

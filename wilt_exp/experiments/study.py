@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.elements import Element
+from wilt_exp.base.sections import Section, Texts
 from wilt_exp.config.composer import Composer
 from wilt_exp.config.overrides import Axis
 from wilt_exp.config.sweep import Arm, expand
 from wilt_exp.evaluation.evidence import Evidence
 from wilt_exp.experiments.plan import Plan
+from wilt_exp.experiments.preparation import Preparer
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.runner import Runner
-from wilt_exp.experiments.workbench import Workbench
-from wilt_exp.sections import Section, Texts
-from wilt_exp.tracking.batches import Outcome
-from wilt_exp.tracking.blocks import Block
+from wilt_exp.record.batches import Outcome
 
 Metric = Literal[
     "auto",
@@ -43,7 +43,7 @@ class Conclusion:
     """Those in `predictions.csv`, if not the assessed ones."""
     answer: Sequence[str] = ()
     """The first sentences of every view, if not the kept model's test result."""
-    blocks: Sequence[Block] = ()
+    elements: Sequence[Element] = ()
     summary: Json = field(default_factory=dict)
     """Entries of `summary.json` that add to, or replace, those of the kept model."""
     evidence: Evidence | None = None
@@ -72,11 +72,11 @@ class Study(Section, ABC):
     def plan(self, arms: Sequence[Arm]) -> Plan:
         """Raises `UserError` for arms that make no sense in this study."""
 
-    def check(self, plan: Plan, arms: Sequence[Arm], bench: Workbench) -> None:
+    def check(self, plan: Plan, arms: Sequence[Arm], preparer: Preparer) -> None:
         """Raise `UserError` now for what would fail on this data. One repeat stands for all."""
         for selection in plan.selections:
             if not selection.place.get("repeat"):
-                bench.task(selection)
+                preparer.task(selection)
 
     def run(self, plan: Plan, arms: Sequence[Arm], runner: Runner) -> None:
         """A study that plans as it goes adds to `plan` here."""

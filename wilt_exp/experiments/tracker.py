@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from wilt_exp.console import messages
-from wilt_exp.deploy.stored import stored_model
-from wilt_exp.errors import UserError
+from wilt_exp.base.console import messages
+from wilt_exp.base.errors import UserError
 from wilt_exp.experiments.design import Design
 from wilt_exp.experiments.plan import Selection
 from wilt_exp.experiments.runner import Listener
-from wilt_exp.tracking.batches import Outcome
-from wilt_exp.tracking.record import Record
+from wilt_exp.record.batches import Outcome
+from wilt_exp.record.models import stored_model
+from wilt_exp.record.record import Record
 
 
 @contextmanager
@@ -20,10 +20,10 @@ def tracker(design: Design, folder: Path) -> Iterator[Listener | None]:
     if design.wandb.mode == "disabled":
         yield None
         return
-    from wilt_exp.tracking.wandb.courier import Courier
-    from wilt_exp.tracking.wandb.live import Live
-    from wilt_exp.tracking.wandb.naming import Naming
-    from wilt_exp.tracking.wandb.publishing import publish
+    from wilt_exp.trackers.wandb.client import Client
+    from wilt_exp.trackers.wandb.live import Live
+    from wilt_exp.trackers.wandb.naming import Naming
+    from wilt_exp.trackers.wandb.publishing import publish
 
     def listener(own: Selection, trial: int, epoch: int, figures: Mapping[str, float]) -> None:
         changes = {**own.changes, **own.trials[trial]}
@@ -34,10 +34,10 @@ def tracker(design: Design, folder: Path) -> Iterator[Listener | None]:
         stored_model(record.batches, outcome, trial, trust_code=True).save(path)
 
     # The sender starts now, so that it imports wandb while the trials are fitted.
-    with Courier(Naming(Record(folder)), design.wandb) as courier:
-        live = Live(courier)
+    with Client(Naming(Record(folder)), design.wandb) as client:
+        live = Live(client)
         yield listener
         try:
-            publish(Record(folder), courier, save_model)
+            publish(Record(folder), client, save_model)
         except (UserError, OSError) as error:
             messages.print(str(error), style="yellow")

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Json
+from wilt_exp.base.arrays import Floats, Json
 from wilt_exp.config.settings import Settings
 from wilt_exp.data.units import twin_labels
 from wilt_exp.evaluation.bootstrap import LEAST_UNITS
+from wilt_exp.experiments.preparation import Prepared
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.study import Conclusion
-from wilt_exp.experiments.workbench import Prepared
 
 _SHARE_SHIFT = 0.1
 _INPUT_SHIFT = 0.2

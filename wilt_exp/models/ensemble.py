@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from wilt_exp.arrays import Floats
+from wilt_exp.base.arrays import Floats
 from wilt_exp.models.family import Classifier, State
 
 

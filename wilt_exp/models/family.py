@@ -9,12 +9,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from wilt_exp.arrays import Array, Floats, Ints, Json
+from wilt_exp.base.arrays import Array, Floats, Ints, Json
+from wilt_exp.base.sections import Section, find_plugin
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.features import Transform
 from wilt_exp.evaluation.decision import Decision
 from wilt_exp.models.training import Loss, Optimizer, Trainer
-from wilt_exp.sections import Section, find_plugin
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -9,12 +9,12 @@ from typing import Annotated, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from wilt_exp.arrays import Floats, Ints
+from wilt_exp.base.arrays import Floats, Ints
+from wilt_exp.base.sections import Positive, Text
 from wilt_exp.data.features import Features
 from wilt_exp.models.family import Classifier, Family, Fit, Job, Monitor, State
 from wilt_exp.models.network import scores_of
 from wilt_exp.models.training import per_class
-from wilt_exp.sections import Positive, Text
 
 _BLOCK_VALUES = 1 << 16
 # Both are shares of the variance of all training rows, in the same direction.

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Ints
+from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.models.family import Classifier, State
 
 _BLOCK_VALUES = 1 << 18

@@ -10,71 +10,14 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from wilt_exp.arrays import Array, Bools, Floats, Ints, Json
-from wilt_exp.atomic import atomically
+from wilt_exp.base.arrays import Array, Bools, Floats, Ints
+from wilt_exp.base.atomic import atomically
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.formats import FORMAT, check_format
 from wilt_exp.data.dataset import Input
-from wilt_exp.data.features import Transform
-from wilt_exp.errors import UserError
 from wilt_exp.evaluation.decision import Decision
-from wilt_exp.formats import FORMAT, check_format
 from wilt_exp.models.family import Classifier, State
-
-_TRANSFORM_ARRAYS = ("fill", "centre", "scale", "projection")
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Frame:
-    """What a model knows of its data. The trials of one split share it."""
-
-    target: str
-    classes: tuple[str, ...]
-    transform: Transform
-    low: Floats
-    high: Floats
-    """(inputs,) the range of each input on the training rows."""
-    example: Floats | None
-    """(inputs,) a row that was held out from training, if any was."""
-    origin: Json
-
-    def flatten(self) -> tuple[Json, dict[str, Array]]:
-        transform = self.transform
-        spec = {
-            "target": self.target,
-            "classes": self.classes,
-            "inputs": [{"name": c.name, "categories": c.categories} for c in transform.inputs],
-            "dense": transform.dense,
-            "log": transform.log,
-            "component_prefix": transform.component_prefix,
-            "origin": self.origin,
-        }
-        arrays = {name: getattr(transform, name) for name in _TRANSFORM_ARRAYS}
-        arrays |= {"low": self.low, "high": self.high, "example": self.example}
-        return spec, {name: array for name, array in arrays.items() if array is not None}
-
-    @classmethod
-    def unflatten(cls, spec: Json, arrays: dict[str, Array]) -> Self:
-        inputs = tuple(
-            Input(
-                column["name"], None if column["categories"] is None else (*column["categories"],)
-            )
-            for column in spec["inputs"]
-        )
-        transform = Transform(
-            inputs=inputs,
-            dense=spec["dense"],
-            log=spec["log"],
-            component_prefix=spec["component_prefix"],
-            **{name: arrays.get(name) for name in _TRANSFORM_ARRAYS},
-        )
-        return cls(
-            target=spec["target"],
-            classes=tuple(spec["classes"]),
-            transform=transform,
-            low=arrays["low"],
-            high=arrays["high"],
-            example=arrays.get("example"),
-            origin=spec["origin"],
-        )
+from wilt_exp.models.frame import Frame
 
 
 @dataclass(frozen=True, eq=False)

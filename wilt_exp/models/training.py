@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from wilt_exp.arrays import Floats, Ints
-from wilt_exp.cores import available_cores
-from wilt_exp.errors import UserError
-from wilt_exp.sections import Count, NonNegative, Positive, Section, Text
+from wilt_exp.base.arrays import Floats, Ints
+from wilt_exp.base.cores import available_cores
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.sections import Count, NonNegative, Positive, Section, Text
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,9 +4,9 @@ import rasterio.shutil
 from rasterio.crs import CRS
 
 from tests.scenes import load, noise, pixel_box, three_classes, write_image, write_sites
+from wilt_exp.base.errors import UserError
 from wilt_exp.data import raster
 from wilt_exp.data.raster.stack import Stack
-from wilt_exp.errors import UserError
 
 LABELLED = 3 * 8 * 25
 

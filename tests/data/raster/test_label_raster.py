@@ -4,7 +4,7 @@ from affine import Affine
 from scipy import ndimage
 
 from tests.scenes import LEFT, PIXEL, TOP, load, noise, write_image
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 
 
 @pytest.fixture

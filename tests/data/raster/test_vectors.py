@@ -16,10 +16,10 @@ from tests.scenes import (
     write_image,
     write_sites,
 )
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.raster import sites as limits
 from wilt_exp.data.raster.burning import burn
 from wilt_exp.data.raster.grid import Grid
-from wilt_exp.errors import UserError
 
 TWO = [("oak", pixel_box(2, 3, 6, 8)), ("pine", pixel_box(20, 10, 23, 12))]
 

@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import arff
 
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.file import File
 from wilt_exp.data.tables import text
-from wilt_exp.errors import UserError
 
 CLEAN = """class,Höhe,Mean_Red,soil
 n,1.5,183.7,clay

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.tables import writing
-from wilt_exp.data.tables.writing import write_blocks, write_table
-from wilt_exp.errors import UserError
+from wilt_exp.data.tables.writing import write_pieces, write_table
 
 CELLS = st.text('ab1 ,;"\n\r\té', max_size=6).filter(lambda cell: cell[:1] not in ("\t", "\r"))
 
@@ -37,7 +37,7 @@ def test_formulas_become_text_while_numbers_and_ids_stay(tmp_path):
 
 
 def test_blocks_keep_their_order_and_floats_their_digits(tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "_BLOCK_CELLS", 14)
+    monkeypatch.setattr(writing, "_PIECE_CELLS", 14)
     table = pa.table({"x": [n / 7 for n in range(100)], "gap": [float("nan"), None] * 50})
     write_table(table, tmp_path / "t.csv.gz")
     lines = gzip.decompress((tmp_path / "t.csv.gz").read_bytes()).decode().splitlines()
@@ -53,7 +53,7 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path):
 
     (tmp_path / "t.csv").write_text("old")
     with pytest.raises(UserError, match="bad row"):
-        write_blocks(blocks(), tmp_path / "t.csv")
+        write_pieces(blocks(), tmp_path / "t.csv")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("t.csv", "old")]
 
 

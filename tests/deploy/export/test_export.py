@@ -11,9 +11,9 @@ import pytest
 
 from tests.deploy import sample_models as samples
 from tests.deploy.sample_models import CLASSES, INPUTS, as_frame, sample_model, sample_rows
+from wilt_exp.base.errors import UserError
 from wilt_exp.deploy.export import export_model
 from wilt_exp.deploy.predict import predict_frame
-from wilt_exp.errors import UserError
 from wilt_exp.evaluation.decision import Decision
 from wilt_exp.models.family import Classifier, State
 

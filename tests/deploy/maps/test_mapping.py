@@ -10,11 +10,11 @@ from affine import Affine
 from rasterio.control import GroundControlPoint
 
 from tests.scenes import TRANSFORM, UTM, noise, random_model, write_image
+from wilt_exp.base.errors import Interrupted, UserError
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.raster.bands import describe_images
 from wilt_exp.deploy.maps.mapping import MapFiles, write_map
 from wilt_exp.deploy.maps.windows import Tiling
-from wilt_exp.errors import Interrupted, UserError
 from wilt_exp.models.saved import Model
 
 BANDS = ["band1", "band2", "band3"]

@@ -1,9 +1,9 @@
 import pytest
 
 from tests.scenes import load, model_of, noise, random_model, three_classes, write_image
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.raster.bands import describe_images
 from wilt_exp.deploy.maps.matching import match_bands
-from wilt_exp.errors import UserError
 
 
 def write_all(folder, spec):

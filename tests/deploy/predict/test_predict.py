@@ -8,12 +8,12 @@ import pytest
 from sklearn import metrics
 
 from tests.deploy.sample_models import INPUTS, as_frame, sample_model, sample_rows
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.tables import text, writing
 from wilt_exp.data.tables.options import Options
 from wilt_exp.deploy.outputs import check_output
-from wilt_exp.deploy.predict import columns, predict_files, predict_frame, tally
-from wilt_exp.errors import UserError
+from wilt_exp.deploy.predict import columns, predict_files, predict_frame
 
 MODEL = sample_model()
 X = sample_rows(300, seed=3)
@@ -39,7 +39,7 @@ def predict(tmp_path):
 
 def test_inputs_are_matched_by_name_and_rows_keep_their_order(predict, monkeypatch):
     monkeypatch.setattr(text, "CHUNK_CHARACTERS", 700)
-    monkeypatch.setattr(columns, "_BLOCK_VALUES", 50)
+    monkeypatch.setattr(columns, "_PIECE_VALUES", 50)
     given = (
         FRAME.iloc[:, ::-1].rename(columns=str.upper).assign(plot=[f"{n:04}" for n in range(300)])
     )
@@ -90,7 +90,7 @@ def test_metrics_agree_with_scikit_learn_on_the_rows_with_a_known_label(predict)
 
 
 def test_a_long_file_is_counted_in_full_and_ranked_on_an_even_sample(predict, monkeypatch):
-    monkeypatch.setattr(tally, "_KEPT_SCORES", 800)
+    monkeypatch.setattr("wilt_exp.deploy.predict.counts._KEPT_SCORES", 800)
     monkeypatch.setattr(text, "CHUNK_CHARACTERS", 4000)
     labels = np.repeat(MODEL.classes, 1500)
     _, counts = predict(pd.concat([FRAME] * 10).assign(species=labels))

@@ -6,8 +6,8 @@ import pytest
 
 import wilt_exp
 from tests.models.general.jobs import ADAMW, LBFGS, blobs, cross_entropy, fit, make_job
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import EMBEDDED
-from wilt_exp.errors import UserError
 from wilt_exp.models.custom import Custom
 
 SOURCE = """

@@ -18,7 +18,7 @@ from tests.models.general.jobs import (
     problem_of,
     same_weights,
 )
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 from wilt_exp.models.deep.module import DeepModule
 from wilt_exp.models.deep.waves import choose_waves
 from wilt_exp.models.general.hardware import torch_threads

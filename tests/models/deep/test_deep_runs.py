@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import wilt_exp
+from wilt_exp.base.errors import Interrupted, UserError
 from wilt_exp.data.covertype import Covertype
-from wilt_exp.errors import Interrupted, UserError
 from wilt_exp.models.general.learner import Learner
 
 QUICK = ("model.widths=[32,16]", "trainer.max_epochs=4")

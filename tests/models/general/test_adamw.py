@@ -15,7 +15,7 @@ from tests.models.general.jobs import (
     random_network,
     same_weights,
 )
-from wilt_exp.errors import Interrupted
+from wilt_exp.base.errors import Interrupted
 from wilt_exp.models.family import Monitor
 from wilt_exp.models.general.fit import fit_network
 from wilt_exp.models.general.sizing import batch_size, epochs

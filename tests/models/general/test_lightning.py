@@ -6,7 +6,7 @@ import pytorch_lightning as pl
 import torch
 
 from tests.models.general.jobs import make_job
-from wilt_exp.errors import Interrupted, UserError
+from wilt_exp.base.errors import Interrupted, UserError
 from wilt_exp.models.general.hardware import Hardware
 from wilt_exp.models.general.lightning import quiet_trainer
 

@@ -6,7 +6,7 @@ import torch
 from sklearn.metrics import log_loss
 
 from tests.models.general.jobs import CROSS_ENTROPY, blobs, make_job
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 from wilt_exp.models.general.losses import make_loss
 from wilt_exp.models.network import scores_of
 from wilt_exp.models.training import Loss

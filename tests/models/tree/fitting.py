@@ -6,7 +6,8 @@ from wilt_exp.data.dataset import Input
 from wilt_exp.data.features import Features
 from wilt_exp.evaluation.decision import Decision
 from wilt_exp.models.family import Problem
-from wilt_exp.models.saved import Frame, Model
+from wilt_exp.models.frame import Frame
+from wilt_exp.models.saved import Model
 from wilt_exp.models.tree import FAMILY
 from wilt_exp.models.tree.learning import learn
 

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 import wilt_exp
+from wilt_exp.base.errors import UserError
 from wilt_exp.deploy.loading import open_model
-from wilt_exp.errors import UserError
 
 
 def test_the_terminal_and_the_report_show_the_tree(command, open_page, tmp_path):

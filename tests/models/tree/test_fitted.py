@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.models.tree.fitting import fit_model, noisy_table
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 from wilt_exp.models.saved import Model
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tests.models.tree.fitting import fit_model, noisy_table
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 from wilt_exp.evaluation.decision import Decision
 from wilt_exp.models.network import Network
 from wilt_exp.models.tree.rules import fired_rules, rules_text

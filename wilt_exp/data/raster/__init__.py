@@ -5,9 +5,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import ClassVar
 
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.sections import Text, Texts
 from wilt_exp.data.dataset import Dataset, Source
-from wilt_exp.errors import UserError
-from wilt_exp.sections import Text, Texts
 
 _EXTRA = ("rasterio", "pyogrio", "shapely", "pyproj", "PIL")
 

@@ -13,10 +13,10 @@ from rasterio.enums import MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
 from rasterio.io import DatasetReader
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.errors import UserError, suggestion
 from wilt_exp.data.raster.grid import Grid
 from wilt_exp.data.tables.spelling import natural_key
-from wilt_exp.errors import UserError, suggestion
 
 # Writers fill in "Band 8" or "Layer_1", which tells no more than the position does.
 _PLACEHOLDER = re.compile(r"((band|layer)[ _]?\d+)?", re.IGNORECASE)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from wilt_exp.arrays import Array, Ints
+from wilt_exp.base.arrays import Array, Ints
 from wilt_exp.data.raster.grid import Grid
 
 _BOX_PIXELS = 1 << 14

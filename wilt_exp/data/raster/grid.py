@@ -8,8 +8,8 @@ from affine import Affine
 from rasterio.crs import CRS
 from rasterio.io import DatasetReader
 
-from wilt_exp.arrays import Floats, Json
-from wilt_exp.errors import UserError
+from wilt_exp.base.arrays import Floats, Json
+from wilt_exp.base.errors import UserError
 
 _ALIGNED = 0.01
 """In pixels. Formats round their origins and pixel sizes differently."""

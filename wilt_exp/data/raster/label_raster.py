@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from rasterio.windows import Window
 
-from wilt_exp.arrays import Array, Ints
+from wilt_exp.base.arrays import Array, Ints
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.raster.bands import Band, describe_images
 from wilt_exp.data.raster.grid import Grid
 from wilt_exp.data.raster.sites import (
@@ -19,7 +20,6 @@ from wilt_exp.data.raster.sites import (
 )
 from wilt_exp.data.raster.stack import Stack, bounded_cache
 from wilt_exp.data.tables.spelling import counted
-from wilt_exp.errors import UserError
 
 _WINDOW_PIXELS = 1 << 22
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import binary_dilation, maximum_filter
 
-from wilt_exp.arrays import Floats, Json
+from wilt_exp.base.arrays import Floats, Json
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.raster.grid import Grid, crs_text
 from wilt_exp.data.raster.palette import class_colours, hex_colour

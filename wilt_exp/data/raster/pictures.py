@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from wilt_exp.arrays import Ints
+from wilt_exp.base.arrays import Ints
 from wilt_exp.data.raster.grid import Grid
 from wilt_exp.data.raster.palette import Colour
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from rasterio.windows import Window
 
-from wilt_exp.arrays import Array, Bools, Floats, Ints
+from wilt_exp.base.arrays import Array, Bools, Floats, Ints
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import Dataset, Input
 from wilt_exp.data.raster import RasterSource
 from wilt_exp.data.raster.bands import (
@@ -26,7 +27,6 @@ from wilt_exp.data.raster.vectors import read_vectors, vector_layers
 from wilt_exp.data.tables.options import MAX_CATEGORIES
 from wilt_exp.data.tables.positive import positive_last
 from wilt_exp.data.tables.spelling import counted, listing
-from wilt_exp.errors import UserError
 
 _TALLEST_READ = 1024
 

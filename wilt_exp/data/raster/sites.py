@@ -6,10 +6,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from wilt_exp.arrays import Bools, Ints
+from wilt_exp.base.arrays import Bools, Ints
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.raster.grid import Grid
 from wilt_exp.data.tables.options import MAX_CLASSES
-from wilt_exp.errors import UserError
 
 MOST_PIXELS = 20_000_000
 

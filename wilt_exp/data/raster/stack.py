@@ -9,9 +9,9 @@ import rasterio
 from rasterio.errors import RasterioIOError
 from rasterio.windows import Window
 
-from wilt_exp.arrays import Array, Bools, Floats
+from wilt_exp.base.arrays import Array, Bools, Floats
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.raster.bands import Band, open_raster
-from wilt_exp.errors import UserError
 
 _SPARE_CACHE_BYTES = 4 << 20
 _FLOAT_NODATA_TOLERANCE = 4 * float(np.finfo(np.float32).eps)

@@ -9,7 +9,8 @@ import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from rasterio.crs import CRS
 
-from wilt_exp.arrays import Array, Ints
+from wilt_exp.base.arrays import Array, Ints
+from wilt_exp.base.errors import UserError, suggestion
 from wilt_exp.data.raster.burning import burn
 from wilt_exp.data.raster.grid import (
     Grid,
@@ -26,7 +27,6 @@ from wilt_exp.data.raster.sites import (
     sites_miss,
 )
 from wilt_exp.data.tables.spelling import counted, label_key, listing, natural_key
-from wilt_exp.errors import UserError, suggestion
 
 
 def vector_layers(path: Path) -> list[str]:

@@ -9,19 +9,19 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.tables.delimited import parse_regular
 from wilt_exp.data.tables.options import Options
 from wilt_exp.data.tables.spelling import counted, quoted
-from wilt_exp.data.tables.table import Block, Table
+from wilt_exp.data.tables.table import OpenTable, Piece
 from wilt_exp.data.tables.text import Chunk, read_chunks
-from wilt_exp.errors import UserError
 
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|%.*|[{}]|[^\s,{}%]+""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _NUMERIC = ("numeric", "real", "integer")
 
 
-def open_arff(path: Path, options: Options) -> Table:
+def open_arff(path: Path, options: Options) -> OpenTable:
     title, chunks = str(path), read_chunks(path, options)
     first = next(chunks, Chunk(1, "", 0))
     names: list[str] = []
@@ -30,11 +30,11 @@ def open_arff(path: Path, options: Options) -> Table:
         keyword = tokens[0].lower()
         if keyword == "@data" and names:
             parser = _Parser(title, names, declared)
-            blocks = map(parser.parse, chain([first.after(number)], chunks))
-            return Table(
+            pieces = map(parser.parse, chain([first.after(number)], chunks))
+            return OpenTable(
                 title=title,
                 names=names,
-                blocks=blocks,
+                pieces=pieces,
                 options=options,
                 decimal="point",
                 declared=declared,
@@ -60,16 +60,16 @@ class _Parser:
     names: list[str]
     declared: dict[int, tuple[str, ...] | None]
 
-    def parse(self, chunk: Chunk) -> Block:
+    def parse(self, chunk: Chunk) -> Piece:
         like_csv = not any(mark in chunk.text for mark in ('"', "%", "{", "\\", " '", "\t"))
-        block = parse_regular(chunk, ",", len(self.names), quote="'") if like_csv else None
-        if block is None:
+        piece = parse_regular(chunk, ",", len(self.names), quote="'") if like_csv else None
+        if piece is None:
             lines = dict(_token_lines(chunk))
             cells = [self._cells(number, tokens) for number, tokens in lines.items()]
-            block = Block.of_cells(cells, list(lines), len(self.names))
-        block = Block([pc.if_else(pc.equal(c, "?"), "", c) for c in block.columns], block.rows)
-        self._check_declared(block)
-        return block
+            piece = Piece.of_cells(cells, list(lines), len(self.names))
+        piece = Piece([pc.if_else(pc.equal(c, "?"), "", c) for c in piece.columns], piece.rows)
+        self._check_declared(piece)
+        return piece
 
     def _cells(self, number: int, tokens: list[str]) -> list[str]:
         if tokens[0] == "{":
@@ -93,14 +93,14 @@ class _Parser:
             ) from None
         return cells
 
-    def _check_declared(self, block: Block) -> None:
+    def _check_declared(self, piece: Piece) -> None:
         for place, labels in self.declared.items():
             if labels is not None:
-                cells = block.columns[place]
+                cells = piece.columns[place]
                 index = pc.is_in(cells, pa.array([*labels, ""])).index(False).as_py()
                 if index >= 0:
                     raise UserError(
-                        f"{self.title}, row {block.rows[index]}, column {self.names[place]}: "
+                        f"{self.title}, row {piece.rows[index]}, column {self.names[place]}: "
                         f"{quoted(cells[index].as_py())} is not declared. Add it to the @attribute."
                     )
 

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wilt_exp.arrays import Ints
+from wilt_exp.base.arrays import Ints
 
 
 def is_text(values: pa.Array) -> bool:

@@ -12,15 +12,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.threads import map_in_order
 from wilt_exp.data.tables.cells import joined_bytes, plain
 from wilt_exp.data.tables.header import Row, find_layout, sample, usual_width
 from wilt_exp.data.tables.numbers import is_number
 from wilt_exp.data.tables.options import SEPARATORS, Options
 from wilt_exp.data.tables.spelling import counted, quoted
-from wilt_exp.data.tables.table import Block, Table
+from wilt_exp.data.tables.table import OpenTable, Piece
 from wilt_exp.data.tables.text import Chunk, read_chunks
-from wilt_exp.data.tables.threads import map_in_order
-from wilt_exp.errors import UserError
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _GAPS = ("  ", "\t", "\n ", " \n")
@@ -30,7 +30,7 @@ _END = "\x1e"
 csv.field_size_limit(1 << 28)
 
 
-def open_delimited(path: Path, options: Options) -> Table:
+def open_delimited(path: Path, options: Options) -> OpenTable:
     title, chunks = str(path), read_chunks(path, options)
     first = next(chunks, Chunk(1, "", 0))
     announced = _SEPARATOR_LINE.match(first.text)
@@ -43,10 +43,10 @@ def open_delimited(path: Path, options: Options) -> Table:
         separator = max(SEPARATORS.values(), key=lambda candidate: _fit(first, candidate))
     layout = find_layout(_rows(first, separator, title), options, title)
     parser = _Parser(title, separator, len(layout.names), options)
-    return Table(
+    return OpenTable(
         title=title,
         names=layout.names,
-        blocks=map_in_order(parser.parse, chain([first.after(layout.skipped)], chunks)),
+        pieces=map_in_order(parser.parse, chain([first.after(layout.skipped)], chunks)),
         options=options,
         has_header=layout.has_header,
         decimal=layout.decimal,
@@ -54,7 +54,7 @@ def open_delimited(path: Path, options: Options) -> Table:
     )
 
 
-def parse_regular(chunk: Chunk, separator: str, width: int, quote: str = '"') -> Block | None:
+def parse_regular(chunk: Chunk, separator: str, width: int, quote: str = '"') -> Piece | None:
     """Arrow's fast parser, for a chunk in which each line is a row of the same length."""
     data = chunk.text.encode()
     # The first line shows whether rows end in spare separators.
@@ -79,9 +79,9 @@ def parse_regular(chunk: Chunk, separator: str, width: int, quote: str = '"') ->
     columns = [plain(column) for column in table.columns]
     if len(table) != chunk.line_count or any(len(joined_bytes(c)) for c in columns[width:]):
         return None
-    block = Block(columns[:width], chunk.first_line + np.arange(len(table)))
+    piece = Piece(columns[:width], chunk.first_line + np.arange(len(table)))
     padded = not chunk.text.isascii() or any(c in chunk.text for c in {" ", "\t"} - {separator})
-    return (block.trimmed() if padded or quote in chunk.text else block).without_blank_rows()
+    return (piece.trimmed() if padded or quote in chunk.text else piece).without_blank_rows()
 
 
 @dataclass(frozen=True)
@@ -91,10 +91,10 @@ class _Parser:
     width: int
     options: Options
 
-    def parse(self, chunk: Chunk) -> Block:
+    def parse(self, chunk: Chunk) -> Piece:
         regular = self._regular(chunk)
-        block = None if regular is None else parse_regular(regular, self.separator, self.width)
-        return self._row_by_row(chunk) if block is None else block
+        piece = None if regular is None else parse_regular(regular, self.separator, self.width)
+        return self._row_by_row(chunk) if piece is None else piece
 
     def _regular(self, chunk: Chunk) -> Chunk | None:
         """The chunk in a form that Arrow reads as the csv module does, if there is one."""
@@ -109,10 +109,10 @@ class _Parser:
             return chunk._replace(text="\n".join(" ".join(x.split()) for x in text.split("\n")))
         return chunk
 
-    def _row_by_row(self, chunk: Chunk) -> Block:
+    def _row_by_row(self, chunk: Chunk) -> Piece:
         rows = [row for row in _rows(chunk, self.separator, self.title) if self._is_data(row)]
         cells = [row.cells[: self.width] for row in rows]
-        return Block.of_cells(cells, [row.number for row in rows], self.width)
+        return Piece.of_cells(cells, [row.number for row in rows], self.width)
 
     def _is_data(self, row: Row) -> bool:
         if not any(row.cells):

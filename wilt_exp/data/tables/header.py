@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.tables.numbers import MISSING_NUMBERS, decimal_of, is_number
 from wilt_exp.data.tables.options import Decimal, Options
 from wilt_exp.data.tables.spelling import counted, name_key
 from wilt_exp.data.tables.table import check_width
-from wilt_exp.errors import UserError
 
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 60_000

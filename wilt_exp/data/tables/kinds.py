@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wilt_exp.arrays import Bools, Floats
+from wilt_exp.base.arrays import Bools, Floats
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.tables.cells import is_compound
 from wilt_exp.data.tables.labels import as_input, learn_labels
@@ -15,7 +16,6 @@ from wilt_exp.data.tables.numbers import check_finite, not_a_number, numbers_and
 from wilt_exp.data.tables.options import MAX_CATEGORIES
 from wilt_exp.data.tables.spelling import quoted
 from wilt_exp.data.tables.table import Column
-from wilt_exp.errors import UserError
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(f?id|oid|gid|uu?id|objectid)([\W_]\d*)?$|^id[\W_])|[a-z](ID|Id)$"

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from wilt_exp.arrays import Array, Floats, Ints
+from wilt_exp.base.arrays import Array, Floats, Ints
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import TEST, TRAIN, Dataset, Input
 from wilt_exp.data.tables.kinds import LeftOut, take
 from wilt_exp.data.tables.labels import MISSING, UNKNOWN, Labels
@@ -19,23 +20,22 @@ from wilt_exp.data.tables.options import Options
 from wilt_exp.data.tables.reading import open_table
 from wilt_exp.data.tables.roles import Roles
 from wilt_exp.data.tables.spelling import counted, label_key, listing, quoted
-from wilt_exp.data.tables.table import Block, Column, Table
+from wilt_exp.data.tables.table import Column, OpenTable, Piece
 from wilt_exp.data.tables.target import find_classes
 from wilt_exp.data.units import twin_labels
-from wilt_exp.errors import UserError
 
 
 @dataclass(frozen=True)
 class _Part:
     """The labelled rows of one file."""
 
-    table: Table
-    block: Block
+    table: OpenTable
+    piece: Piece
     y: Ints
     source_rows: Ints
 
     @classmethod
-    def of(cls, block: Block, target: Column, classes: tuple[str, ...]) -> "_Part":
+    def of(cls, piece: Piece, target: Column, classes: tuple[str, ...]) -> "_Part":
         table, y = target.table, Labels.of(target, classes).codes(classes)
         if (y == UNKNOWN).any():
             index = int(np.argmax(y == UNKNOWN))
@@ -50,27 +50,27 @@ class _Part:
         if not labelled.all():
             left_out = counted(int((~labelled).sum()), "row")
             table.remarks.append(f"{table.title}: left out {left_out} with no label.")
-        return cls(table, block.where(labelled), y[labelled], np.flatnonzero(labelled) + 1)
+        return cls(table, piece.where(labelled), y[labelled], np.flatnonzero(labelled) + 1)
 
     def column(self, name: str, key: str) -> Column:
-        return self.table.column(self.block, self.table.require(name, key))
+        return self.table.column(self.piece, self.table.require(name, key))
 
 
 def read_dataset(path: Path, test_path: Path | None, typed: Roles, options: Options) -> Dataset:
     """Everything about the columns is settled before the test file is opened."""
     table = open_table(path, options)
-    roles, block = typed.spelled_as_in(table), table.read()
-    target = table.column(block, table.require(roles.target, "data.target"))
+    roles, piece = typed.spelled_as_in(table), table.read()
+    target = table.column(piece, table.require(roles.target, "data.target"))
     classes = find_classes(target, roles.positive)
-    parts = [_Part.of(block, target, classes)]
+    parts = [_Part.of(piece, target, classes)]
     inputs, x, left_out = _take_inputs(parts[0], roles)
     origin = origin_of(table, inputs, classes)
     if test_path is not None:
         test = open_like(test_path, options, inputs, roles.target, origin)
-        matched, block = Matched.by_name(test, inputs), test.read()
-        target = test.column(block, test.require(roles.target, "data.target"))
-        parts.append(_Part.of(block, target, classes))
-        x = np.concatenate([x, _narrowed(_test_values(matched, parts[1].block))])
+        matched, piece = Matched.by_name(test, inputs), test.read()
+        target = test.column(piece, test.require(roles.target, "data.target"))
+        parts.append(_Part.of(piece, target, classes))
+        x = np.concatenate([x, _narrowed(_test_values(matched, parts[1].piece))])
     ids = {name: _carried(parts, name, "data.ids") for name in roles.carried}
     guessed = [name for kind, names in left_out.items() if kind.carried for name in names]
     ids |= {name: _carried(parts, name, None) for name in guessed}
@@ -138,8 +138,8 @@ def _narrowed(values: Floats) -> Floats:
     return narrow if np.array_equal(narrow, values, equal_nan=True) else values
 
 
-def _test_values(matched: Matched, block: Block) -> Floats:
-    x, unseen = matched.read(block)
+def _test_values(matched: Matched, piece: Piece) -> Floats:
+    x, unseen = matched.read(piece)
     if unseen.any():
         names = [
             column.name for column in compress(matched.inputs, np.any(unseen, axis=0).tolist())

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from wilt_exp.arrays import Floats, Ints
+from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.data.tables.numbers import MISSING_LABELS
 from wilt_exp.data.tables.spelling import label_key, listing, natural_key, printable
 from wilt_exp.data.tables.table import Column

@@ -7,20 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
-from wilt_exp.arrays import Bools, Floats, Json
+from wilt_exp.base.arrays import Bools, Floats, Json
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.tables.labels import UNKNOWN, Labels, as_input
 from wilt_exp.data.tables.numbers import numbers
 from wilt_exp.data.tables.options import Options
 from wilt_exp.data.tables.reading import open_table
 from wilt_exp.data.tables.spelling import listing
-from wilt_exp.data.tables.table import Block, Table, is_summary
-from wilt_exp.errors import UserError
+from wilt_exp.data.tables.table import OpenTable, Piece, is_summary
 
 _LISTED_INPUTS = 100
 
 
-def origin_of(table: Table, inputs: Sequence[Input], classes: Sequence[str]) -> Json:
+def origin_of(table: OpenTable, inputs: Sequence[Input], classes: Sequence[str]) -> Json:
     """What later tables need to be read like this one."""
     labels = chain(classes, *(column.categories or () for column in inputs))
     return {
@@ -42,7 +42,7 @@ def with_origin(options: Options, origin: Json) -> Options:
 
 def open_like(
     path: Path, options: Options, inputs: Sequence[Input], target: str, origin: Json
-) -> Table:
+) -> OpenTable:
     named = origin.get("headerless_columns") is None
     expected = (*(column.name for column in inputs), target) if named else ()
     table = open_table(path, replace(with_origin(options, origin), expected=expected))
@@ -55,7 +55,7 @@ def open_like(
     )
 
 
-def _names_by_position(table: Table, target: str, origin: Json) -> list[str]:
+def _names_by_position(table: OpenTable, target: str, origin: Json) -> list[str]:
     header, width = origin.get("header"), origin.get("headerless_columns")
     if header is not None and len(header) == len(table.names):
         table.remarks.append(
@@ -77,12 +77,12 @@ def _names_by_position(table: Table, target: str, origin: Json) -> list[str]:
 class Matched:
     """Where a table holds each input."""
 
-    table: Table
+    table: OpenTable
     inputs: Sequence[Input]
     places: list[int]
 
     @classmethod
-    def by_name(cls, table: Table, inputs: Sequence[Input]) -> "Matched":
+    def by_name(cls, table: OpenTable, inputs: Sequence[Input]) -> "Matched":
         places = {column.name: table.find(column.name) for column in inputs}
         absent = [name for name, place in places.items() if place is None]
         if absent:
@@ -92,12 +92,12 @@ class Matched:
             )
         return cls(table, inputs, [place for place in places.values() if place is not None])
 
-    def read(self, block: Block) -> tuple[Floats, Bools]:
+    def read(self, piece: Piece) -> tuple[Floats, Bools]:
         """(rows, inputs) values, and which of their NaNs are categories not seen in training."""
-        x = np.empty((len(block), len(self.inputs)), order="F")
+        x = np.empty((len(piece), len(self.inputs)), order="F")
         unseen = np.zeros(x.shape, bool, order="F")
         for index, (wanted, place) in enumerate(zip(self.inputs, self.places, strict=True)):
-            column = self.table.column(block, place)
+            column = self.table.column(piece, place)
             if wanted.categories is None:
                 x[:, index] = numbers(column)
             else:

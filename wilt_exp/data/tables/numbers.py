@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wilt_exp.arrays import Bools, Floats
+from wilt_exp.base.arrays import Bools, Floats
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.tables.cells import is_numeric, is_text, joined_bytes
 from wilt_exp.data.tables.options import Decimal
 from wilt_exp.data.tables.spelling import quoted
 from wilt_exp.data.tables.table import Column
-from wilt_exp.errors import UserError
 
 MISSING_LABELS = ("?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
 MISSING_NUMBERS = (*MISSING_LABELS, "na", "None", "-", "--", ".")

@@ -8,26 +8,26 @@ import numpy as np
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.tables.cells import plain
 from wilt_exp.data.tables.options import Options
-from wilt_exp.data.tables.table import Block, Table
-from wilt_exp.errors import UserError
+from wilt_exp.data.tables.table import OpenTable, Piece
 
-_BLOCK_CELLS = 1 << 20
+_PIECE_CELLS = 1 << 20
 
 
-def open_parquet(path: Path, options: Options) -> Table:
+def open_parquet(path: Path, options: Options) -> OpenTable:
     with _explaining_faults(path):
         file = ParquetFile(path, pre_buffer=False)
     names = [name.strip() for name in file.schema_arrow.names]
-    return Table(title=str(path), names=names, blocks=_blocks(file, path), options=options)
+    return OpenTable(title=str(path), names=names, pieces=_pieces(file, path), options=options)
 
 
-def _blocks(file: ParquetFile, path: Path) -> Iterator[Block]:
+def _pieces(file: ParquetFile, path: Path) -> Iterator[Piece]:
     first = 1
     with _explaining_faults(path), file:
-        for batch in file.iter_batches(max(1024, _BLOCK_CELLS // max(len(file.schema_arrow), 1))):
-            yield Block([plain(c) for c in batch.columns], first + np.arange(len(batch))).trimmed()
+        for batch in file.iter_batches(max(1024, _PIECE_CELLS // max(len(file.schema_arrow), 1))):
+            yield Piece([plain(c) for c in batch.columns], first + np.arange(len(batch))).trimmed()
             first += len(batch)
 
 

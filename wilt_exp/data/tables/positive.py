@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from wilt_exp.base.errors import UserError, suggestion
 from wilt_exp.data.tables.spelling import label_key, listing
-from wilt_exp.errors import UserError, suggestion
 
 
 def positive_last(counts: Mapping[str, int], positive: str | None, where: str) -> tuple[str, ...]:

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
+from wilt_exp.base.errors import UserError, suggestion
 from wilt_exp.data.tables.arff import open_arff
 from wilt_exp.data.tables.delimited import open_delimited
 from wilt_exp.data.tables.options import Options
 from wilt_exp.data.tables.parquet import open_parquet
-from wilt_exp.data.tables.table import Table
+from wilt_exp.data.tables.table import OpenTable
 from wilt_exp.data.tables.text import OPENERS
 from wilt_exp.data.tables.workbook import open_workbook
-from wilt_exp.errors import UserError, suggestion
 
 _READERS = {
     ".arff": open_arff,
@@ -19,7 +19,7 @@ _READERS = {
 _NOT_TABLES = (".zip", ".json", ".geojson", ".shp", ".dbf", ".gpkg", ".tif", ".tiff", ".pdf")
 
 
-def open_table(path: Path, options: Options) -> Table:
+def open_table(path: Path, options: Options) -> OpenTable:
     """Read a file's names; its rows follow on demand. An unknown suffix means delimited text."""
     if not path.is_file():
         if path.exists():

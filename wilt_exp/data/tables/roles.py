@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wilt_exp.data.tables.table import Table
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
+from wilt_exp.data.tables.table import OpenTable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +23,7 @@ class Roles:
         group = () if self.group is None else (self.group,)
         return tuple(dict.fromkeys((*self.ids, *group, *self.coordinates)))
 
-    def spelled_as_in(self, table: Table) -> "Roles":
+    def spelled_as_in(self, table: OpenTable) -> "Roles":
         """The same roles under the table's own names, checked for contradictions."""
 
         def spelled(key: str, names: Sequence[str]) -> tuple[str, ...]:
@@ -41,7 +41,7 @@ class Roles:
         roles._check()
         return roles
 
-    def candidates(self, table: Table) -> Sequence[str]:
+    def candidates(self, table: OpenTable) -> Sequence[str]:
         """The columns that may become inputs."""
         if self.features is not None:
             return self.features

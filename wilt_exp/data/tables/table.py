@@ -1,4 +1,4 @@
-"""An opened table: its column names, and its cells a block at a time."""
+"""An opened table: its column names, and its cells a piece at a time."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,17 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wilt_exp.arrays import Bools, Ints
+from wilt_exp.base.arrays import Bools, Ints
+from wilt_exp.base.errors import UserError, suggestion
 from wilt_exp.data.tables.cells import as_text, is_text, offsets
 from wilt_exp.data.tables.options import MAX_COLUMNS, Decimal, Options
 from wilt_exp.data.tables.spelling import label_key, listing, name_key, printable
-from wilt_exp.errors import UserError, suggestion
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "subtotal", "mean", "average", "summe"}
 
 
 @dataclass(frozen=True)
-class Block:
+class Piece:
     """Consecutive rows. Text is trimmed; other cells have the type that their file gave them."""
 
     columns: Sequence[pa.Array]
@@ -35,17 +35,17 @@ class Block:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def where(self, kept: Bools) -> "Block":
+    def where(self, kept: Bools) -> "Piece":
         if kept.all():
             return self
         mask = pa.array(kept)
-        return Block([column.filter(mask) for column in self.columns], self.rows[kept])
+        return Piece([column.filter(mask) for column in self.columns], self.rows[kept])
 
-    def trimmed(self) -> "Block":
+    def trimmed(self) -> "Piece":
         columns = [pc.utf8_trim_whitespace(c) if is_text(c) else c for c in self.columns]
-        return Block(columns, self.rows)
+        return Piece(columns, self.rows)
 
-    def without_blank_rows(self) -> "Block":
+    def without_blank_rows(self) -> "Piece":
         filled = np.zeros(len(self), bool)
         for column in self.columns:
             if filled.all():
@@ -56,9 +56,9 @@ class Block:
 
 @dataclass(frozen=True)
 class Column:
-    """One column of a block, which can say where a cell stands."""
+    """One column of a piece, which can say where a cell stands."""
 
-    table: "Table"
+    table: "OpenTable"
     place: int
     values: pa.Array
     rows: Ints
@@ -80,11 +80,11 @@ class Column:
 
 
 @dataclass(eq=False, kw_only=True)
-class Table:
+class OpenTable:
     title: str
     """The file, as messages name it."""
     names: list[str]
-    blocks: Iterable[Block]
+    pieces: Iterable[Piece]
     """Can be gone through once."""
     options: Options
     has_header: bool = True
@@ -101,8 +101,8 @@ class Table:
     def __post_init__(self) -> None:
         check_width(len(self.names), self.title)
 
-    def column(self, block: Block, place: int) -> Column:
-        return Column(self, place, block.columns[place], block.rows)
+    def column(self, piece: Piece, place: int) -> Column:
+        return Column(self, place, piece.columns[place], piece.rows)
 
     def find(self, name: str) -> int | None:
         """The place of the column spelled like this, or else nearly like this."""
@@ -133,22 +133,22 @@ class Table:
             f"if a row holds names, add {self.options.setting('header', 'ROW')}."
         )
 
-    def stream(self) -> Iterator[Block]:
-        """The blocks that have rows, of which there is at least one."""
-        filled = filter(len, self.blocks)
+    def stream(self) -> Iterator[Piece]:
+        """The pieces that have rows, of which there is at least one."""
+        filled = filter(len, self.pieces)
         held = next(filled, None)
         if held is None:
             raise UserError(f"{self.title} has no data rows. Check that it was saved in full.")
-        for block in filled:
+        for piece in filled:
             yield held
-            held = block
+            held = piece
         yield self._without_summary(held)
 
-    def read(self) -> Block:
-        blocks = list(self.stream())
-        parts = zip(*(block.columns for block in blocks), strict=True)
-        rows = np.concatenate([block.rows for block in blocks])
-        return Block([pa.concat_arrays(part) for part in parts], rows)
+    def read(self) -> Piece:
+        pieces = list(self.stream())
+        parts = zip(*(piece.columns for piece in pieces), strict=True)
+        rows = np.concatenate([piece.rows for piece in pieces])
+        return Piece([pa.concat_arrays(part) for part in parts], rows)
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:
@@ -157,20 +157,20 @@ class Table:
             places[name_key(name)].append(place)
         return places
 
-    def _without_summary(self, block: Block) -> Block:
+    def _without_summary(self, piece: Piece) -> Piece:
         """A spreadsheet's closing `Total` row would otherwise be a sample, and even a class."""
-        first = block.columns[0]
-        if len(block) < 3 or not is_text(first) or 0 in self.declared:
-            return block
+        first = piece.columns[0]
+        if len(piece) < 3 or not is_text(first) or 0 in self.declared:
+            return piece
         word = first[-1].as_py() or ""
         if not is_summary(word) or label_key(word) in map(label_key, self.summary_labels):
-            return block
-        if first.index(word).as_py() < len(block) - 1:
-            return block
+            return piece
+        if first.index(word).as_py() < len(piece) - 1:
+            return piece
         self.remarks.append(
-            f"{self.title}: row {block.rows[-1]} ({word}) is left out as a summary."
+            f"{self.title}: row {piece.rows[-1]} ({word}) is left out as a summary."
         )
-        return block.where(block.rows != block.rows[-1])
+        return piece.where(piece.rows != piece.rows[-1])
 
 
 def is_summary(word: str) -> bool:

@@ -3,13 +3,13 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from wilt_exp.arrays import Floats, Ints
+from wilt_exp.base.arrays import Floats, Ints
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.tables.labels import learn_labels
 from wilt_exp.data.tables.numbers import numbers_and_words
 from wilt_exp.data.tables.options import MAX_CLASSES
 from wilt_exp.data.tables.positive import positive_last
 from wilt_exp.data.tables.table import Column
-from wilt_exp.errors import UserError
 
 _MAX_WHOLE_CODES = 256
 _MAX_FRACTIONAL_CODES = 50

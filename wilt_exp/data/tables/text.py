@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import charset_normalizer
 
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.tables.options import Options
-from wilt_exp.errors import UserError
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 CHUNK_CHARACTERS = 1 << 22

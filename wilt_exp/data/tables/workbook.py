@@ -5,15 +5,15 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
+from wilt_exp.base.errors import UserError, suggestion
 from wilt_exp.data.tables.header import Row, find_layout
 from wilt_exp.data.tables.numbers import decimal_of
 from wilt_exp.data.tables.options import Decimal, Options
 from wilt_exp.data.tables.spelling import listing, name_key
-from wilt_exp.data.tables.table import Block, Table
-from wilt_exp.errors import UserError, suggestion
+from wilt_exp.data.tables.table import OpenTable, Piece
 
 
-def open_workbook(path: Path, options: Options) -> Table:
+def open_workbook(path: Path, options: Options) -> OpenTable:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             names = [_named(book, options, path)] if options.sheet else book.sheet_names
@@ -34,11 +34,11 @@ def open_workbook(path: Path, options: Options) -> Table:
     filled = [Row(number, cells, number) for number, cells in enumerate(rows, 1) if any(cells)]
     layout = find_layout(filled, options, title)
     width, body = len(layout.names), [row for row in filled if row.number > layout.skipped]
-    block = Block.of_cells([row.cells[:width] for row in body], [row.number for row in body], width)
-    return Table(
+    piece = Piece.of_cells([row.cells[:width] for row in body], [row.number for row in body], width)
+    return OpenTable(
         title=title,
         names=layout.names,
-        blocks=[block.without_blank_rows()],
+        pieces=[piece.without_blank_rows()],
         options=options,
         has_header=layout.has_header,
         decimal=decimal,

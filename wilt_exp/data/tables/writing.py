@@ -9,32 +9,32 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wilt_exp.atomic import atomically
+from wilt_exp.base.atomic import atomically
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.threads import map_in_order
 from wilt_exp.data.tables.cells import as_text, is_numeric, joined_bytes, offsets, plain
-from wilt_exp.data.tables.threads import map_in_order
-from wilt_exp.errors import UserError
 
 _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
-_BLOCK_CELLS = 1 << 20
+_PIECE_CELLS = 1 << 20
 _PASS_CELLS = 1 << 14
 _FORMULA_STARTS = "=+-@\t\r"
 _HARMLESS = r"^[+-]([\d.,]+([eE][+-]?\d+)?%?|-*)$"
 
 
 def write_table(table: pa.Table, path: Path) -> None:
-    step = max(1, _BLOCK_CELLS // max(table.num_columns, 1))
-    write_blocks((table.slice(at, step) for at in range(0, max(len(table), 1), step)), path)
+    step = max(1, _PIECE_CELLS // max(table.num_columns, 1))
+    write_pieces((table.slice(at, step) for at in range(0, max(len(table), 1), step)), path)
 
 
-def write_blocks(blocks: Iterable[pa.Table], path: Path) -> None:
-    """Write one or more blocks with the same columns, in the format that the suffix names."""
+def write_pieces(pieces: Iterable[pa.Table], path: Path) -> None:
+    """Write one or more pieces with the same columns, in the format that the suffix names."""
     name = path.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
     if suffix not in _SEPARATORS and not name.endswith(".parquet"):
         raise UserError(
             f"Cannot write a table as {path}. End it in .csv, .tsv, .csv.gz or .parquet."
         )
-    rest = iter(blocks)
+    rest = iter(pieces)
     first = next(rest)
     with atomically(path) as target:
         if suffix in _SEPARATORS:
@@ -50,14 +50,14 @@ def _write_parquet(first: pa.Table, rest: Iterator[pa.Table], path: Path) -> Non
     from pyarrow.parquet import ParquetWriter
 
     with ParquetWriter(path, first.schema) as writer:
-        for block in chain([first], rest):
-            writer.write_table(block)
+        for piece in chain([first], rest):
+            writer.write_table(piece)
 
 
 def _all_lines(first: pa.Table, rest: Iterator[pa.Table], separator: str) -> Iterator[pa.Buffer]:
     yield _lines([pa.array([name]) for name in first.column_names], separator)
-    blocks = (block.columns for block in chain([first], rest) if len(block))
-    yield from map_in_order(partial(_lines, separator=separator), blocks)
+    pieces = (piece.columns for piece in chain([first], rest) if len(piece))
+    yield from map_in_order(partial(_lines, separator=separator), pieces)
 
 
 def _lines(columns: list[pa.Array], separator: str) -> pa.Buffer:

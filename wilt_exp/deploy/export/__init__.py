@@ -4,8 +4,8 @@ import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wilt_exp.atomic import atomically
-from wilt_exp.errors import UserError
+from wilt_exp.base.atomic import atomically
+from wilt_exp.base.errors import UserError
 
 if TYPE_CHECKING:
     from wilt_exp.models.saved import Model

@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 import numpy as np
 
-from wilt_exp.arrays import Array, Floats, Json
+from wilt_exp.base.arrays import Array, Floats, Json
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.tables.numbers import MISSING_LABELS, MISSING_NUMBERS, missing_codes
-from wilt_exp.errors import UserError
 from wilt_exp.evaluation.decision import SCORE_FLOOR
 from wilt_exp.models.ensemble import Ensemble
 from wilt_exp.models.family import Classifier

@@ -7,7 +7,7 @@ import numpy as np
 from pyproj import CRS, Geod, Transformer
 from rasterio.windows import Window
 
-from wilt_exp.arrays import Floats
+from wilt_exp.base.arrays import Floats
 from wilt_exp.data.raster.grid import Grid
 
 _TRUE_ENOUGH = 0.005

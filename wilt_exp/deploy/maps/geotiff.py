@@ -9,7 +9,7 @@ import numpy as np
 import rasterio
 from rasterio.io import DatasetWriter
 
-from wilt_exp.atomic import atomically
+from wilt_exp.base.atomic import atomically
 from wilt_exp.data.raster.grid import Grid
 from wilt_exp.deploy.maps.windows import TILE
 

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
-from wilt_exp.arrays import Ints
+from wilt_exp.base.arrays import Ints
 from wilt_exp.data.raster.palette import Colour, class_colours
 
 _LARGEST_CODE = 65534

@@ -9,20 +9,20 @@ import numpy as np
 from rasterio.io import DatasetWriter
 from rasterio.windows import Window
 
-from wilt_exp.arrays import Ints
-from wilt_exp.atomic import atomically
-from wilt_exp.console import progress_bar
+from wilt_exp.base.arrays import Ints
+from wilt_exp.base.atomic import atomically
+from wilt_exp.base.console import progress_bar
 from wilt_exp.data.raster.bands import Band
 from wilt_exp.data.raster.grid import Grid
 from wilt_exp.data.raster.pictures import preview_shape, preview_step
 from wilt_exp.data.raster.stack import bounded_cache
 from wilt_exp.deploy.maps.areas import PixelAreas
-from wilt_exp.deploy.maps.crew import Crew
 from wilt_exp.deploy.maps.geotiff import new_geotiff
 from wilt_exp.deploy.maps.legend import Legend
-from wilt_exp.deploy.maps.outcome import Outcome
-from wilt_exp.deploy.maps.pixels import Layers, PixelClassifier, Tally
+from wilt_exp.deploy.maps.pixels import Layers, PixelClassifier, PixelCounts
+from wilt_exp.deploy.maps.summary import MapSummary
 from wilt_exp.deploy.maps.windows import Tiling
+from wilt_exp.deploy.maps.workers import Workers
 from wilt_exp.models.saved import Model
 
 
@@ -65,26 +65,28 @@ def write_map(
     files: MapFiles,
     threads: int,
     tiling: Tiling | None = None,
-) -> Outcome:
+) -> MapSummary:
     """`bands` holds one band for each input of the model."""
     floats = len(model.classes) * files.with_scores + files.with_confidence
     tiling = tiling or Tiling.suited_to(bands, grid, 2 + 4 * floats)
     classifier = PixelClassifier(model, files.with_scores, files.with_confidence)
-    legend, areas, tally = classifier.legend, PixelAreas.of(grid), Tally.empty(model)
+    legend, areas, counts = classifier.legend, PixelAreas.of(grid), PixelCounts.empty(model)
     preview = np.empty(preview_shape(grid), legend.codes.dtype)
     with ExitStack() as held:
         held.enter_context(bounded_cache(bands, threads, min(tiling.width, grid.width)))
         writers = _open_writers(held, files, grid, legend, threads)
         bar = held.enter_context(progress_bar())
         task = bar.add_task("Classifying", total=grid.height * grid.width)
-        crew = Crew(classifier, bands, tiling, areas, lambda pixels: bar.advance(task, pixels))
-        for window, layers, counted in held.enter_context(closing(crew.results(threads))):
+        workers = Workers(
+            classifier, bands, tiling, areas, lambda pixels: bar.advance(task, pixels)
+        )
+        for window, layers, counted in held.enter_context(closing(workers.results(threads))):
             _write_window(writers, window, layers)
             _add_to_preview(preview, preview_step(grid), window, layers.codes)
-            tally.add(counted)
+            counts.add(counted)
     with atomically(files.names) as partial:
-        partial.write_bytes(legend.sidecar(tally.pixels))
-    return Outcome.of(legend, tally, areas, preview)
+        partial.write_bytes(legend.sidecar(counts.pixels))
+    return MapSummary.of(legend, counts, areas, preview)
 
 
 def _open_writers(

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.errors import UserError, suggestion
 from wilt_exp.data.raster.bands import Band, find_band, numbered, with_nodata
 from wilt_exp.data.tables.spelling import listing
-from wilt_exp.errors import UserError, suggestion
 from wilt_exp.models.saved import Model
 
 

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from wilt_exp.arrays import Array, Bools, Floats, Ints
+from wilt_exp.base.arrays import Array, Bools, Floats, Ints
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.raster.stack import Stack, as_floats, category_codes
 from wilt_exp.deploy.maps.legend import Legend
-from wilt_exp.errors import UserError
 from wilt_exp.models.saved import Model
 
 _CHUNK_VALUES = 1 << 18
@@ -20,7 +20,7 @@ _CHECKED_PIXEL = 211
 
 
 @dataclass(eq=False)
-class Tally:
+class PixelCounts:
     pixels: Ints
     """(classes,)"""
     square_metres: Floats
@@ -92,9 +92,9 @@ class PixelClassifier:
         hidden: Bools,
         areas: Floats | None,
         on_progress: Callable[[int], None] = lambda pixels: None,
-    ) -> Tally:
+    ) -> PixelCounts:
         """Classify what `stack` has read into `layers`. `areas` is (pixels,) where they vary."""
-        tally = Tally.empty(self.model)
+        counts = PixelCounts.empty(self.model)
         for start in range(0, len(values), self._chunk):
             part = slice(start, start + self._chunk)
             valid = stack.is_valid(values[part], hidden[part])
@@ -102,9 +102,9 @@ class PixelClassifier:
                 kept = slice(None) if valid.all() else valid
                 x = self._as_rows(values[part], kept)
                 classes = self._classify(x, layers[part], kept)
-                self._count(tally, x, classes, None if areas is None else areas[part][kept])
+                self._count(counts, x, classes, None if areas is None else areas[part][kept])
             on_progress(len(valid))
-        return tally
+        return counts
 
     def _as_rows(self, values: Array, kept: Bools | slice) -> Floats:
         # NumPy selects whole records many times faster than rows of a matrix.
@@ -128,13 +128,13 @@ class PixelClassifier:
         layers.codes[kept] = self.legend.codes.take(classes)
         return classes
 
-    def _count(self, tally: Tally, x: Floats, classes: Ints, areas: Floats | None) -> None:
-        tally.pixels += np.bincount(classes, minlength=len(tally.pixels))
+    def _count(self, counts: PixelCounts, x: Floats, classes: Ints, areas: Floats | None) -> None:
+        counts.pixels += np.bincount(classes, minlength=len(counts.pixels))
         if areas is not None:
-            tally.square_metres += np.bincount(classes, areas, len(tally.pixels))
+            counts.square_metres += np.bincount(classes, areas, len(counts.pixels))
         checked = x[::_CHECKED_PIXEL]
-        tally.unfamiliar += (self.model.outside_training_range(checked) | np.isnan(checked)).sum(0)
-        tally.checked += len(checked)
+        counts.unfamiliar += (self.model.outside_training_range(checked) | np.isnan(checked)).sum(0)
+        counts.checked += len(checked)
 
 
 def _levels(column: Input) -> Floats:

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from wilt_exp.atomic import atomically
-from wilt_exp.deploy.maps.outcome import Outcome
+from wilt_exp.base.atomic import atomically
+from wilt_exp.deploy.maps.summary import MapSummary
 
 _SMALLEST_SIDE = 700
 _MARGIN, _LINE, _SWATCH, _TEXT_SIZE = 20, 28, 18, 16
@@ -17,11 +17,11 @@ _INK, _FAINT = (30, 30, 30), (110, 110, 110)
 _FONTS = ("DejaVuSans.ttf", "Arial.ttf", "arial.ttf")
 
 
-def write_quicklook(outcome: Outcome, path: Path) -> None:
-    zoom = -(-_SMALLEST_SIDE // max(outcome.picture.size))
-    size = (outcome.picture.width * zoom, outcome.picture.height * zoom)
-    picture = outcome.picture.resize(size, Image.Resampling.NEAREST).convert("RGBA")
-    legend = _legend(outcome)
+def write_quicklook(summary: MapSummary, path: Path) -> None:
+    zoom = -(-_SMALLEST_SIDE // max(summary.picture.size))
+    size = (summary.picture.width * zoom, summary.picture.height * zoom)
+    picture = summary.picture.resize(size, Image.Resampling.NEAREST).convert("RGBA")
+    legend = _legend(summary)
     width, height = picture.width + legend.width, max(picture.height, legend.height)
     page = Image.new("RGB", (width + 3 * _MARGIN, height + 2 * _MARGIN), "white")
     page.paste(picture, (_MARGIN, _MARGIN), picture)
@@ -30,10 +30,10 @@ def write_quicklook(outcome: Outcome, path: Path) -> None:
         page.save(partial, "png", compress_level=1)
 
 
-def _legend(outcome: Outcome) -> Image.Image:
-    font, legend, areas = _font(), outcome.legend, outcome.area_texts()
-    shown = np.sort(np.argsort(-outcome.shares, kind="stable")[:_MOST_CLASSES])
-    rows = [(_short(legend.classes[n]), areas[n], f"{outcome.shares[n]:.1%}") for n in shown]
+def _legend(summary: MapSummary) -> Image.Image:
+    font, legend, areas = _font(), summary.legend, summary.area_texts()
+    shown = np.sort(np.argsort(-summary.shares, kind="stable")[:_MOST_CLASSES])
+    rows = [(_short(legend.classes[n]), areas[n], f"{summary.shares[n]:.1%}") for n in shown]
     notes = ["Areas are counts of classified pixels."]
     if len(shown) < len(legend.classes):
         notes.insert(0, f"The largest {len(shown)} of {len(legend.classes)} classes.")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from rich.table import Table
 
-from wilt_exp.console import messages, output
+from wilt_exp.base.console import messages, output
 from wilt_exp.data.raster.bands import describe_images, find_images, open_raster
 from wilt_exp.deploy.maps.mapping import MapFiles, write_map
 from wilt_exp.deploy.maps.matching import match_bands
-from wilt_exp.deploy.maps.outcome import Outcome
 from wilt_exp.deploy.maps.quicklook import write_quicklook
+from wilt_exp.deploy.maps.summary import MapSummary
 from wilt_exp.deploy.outputs import check_output
 from wilt_exp.models.saved import Model
 
@@ -32,10 +32,10 @@ def make_map(
     match = match_bands(model, bands, mapping, nodata)
     for note in match.notes:
         messages.print(note)
-    outcome = write_map(model, grid, match.bands, files, threads)
-    write_quicklook(outcome, files.quicklook)
-    output.print(_area_table(outcome))
-    for warning in _warnings(model, outcome):
+    summary = write_map(model, grid, match.bands, files, threads)
+    write_quicklook(summary, files.quicklook)
+    output.print(_area_table(summary))
+    for warning in _warnings(model, summary):
         messages.print(warning, style="yellow")
     output.print(f"Wrote {', '.join(map(str, files))}", soft_wrap=True)
 
@@ -50,23 +50,23 @@ def _refuse_overwriting(images: Sequence[Path], files: MapFiles) -> None:
         check_output(path, parts)
 
 
-def _area_table(outcome: Outcome) -> Table:
+def _area_table(summary: MapSummary) -> Table:
     table = Table("class", box=None, pad_edge=False)
     for heading in ("code", "pixels", "area", "share"):
         table.add_column(heading, justify="right")
-    legend = outcome.legend
-    columns = legend.classes, legend.codes, outcome.pixels, outcome.area_texts(), outcome.shares
+    legend = summary.legend
+    columns = legend.classes, legend.codes, summary.pixels, summary.area_texts(), summary.shares
     for name, code, pixels, area, share in zip(*columns, strict=True):
         table.add_row(name, str(code), f"{pixels:,.0f}", area, f"{share:.1%}")
     return table
 
 
-def _warnings(model: Model, outcome: Outcome) -> list[str]:
-    if not outcome.pixels.any():
+def _warnings(model: Model, summary: MapSummary) -> list[str]:
+    if not summary.pixels.any():
         return [
             "The map is empty: every pixel is nodata in some band. Check the bands and --nodata."
         ]
-    shares = zip(model.inputs, outcome.unfamiliar, strict=True)
+    shares = zip(model.inputs, summary.unfamiliar, strict=True)
     odd = [f"{column.name} {share:.0%}" for column, share in shares if share > _UNFAMILIAR_SHARE]
     if not odd:
         return []

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 from rasterio.windows import Window
 
-from wilt_exp.arrays import Array, Bools, Json
-from wilt_exp.cores import available_cores
+from wilt_exp.base.arrays import Array, Bools, Json
+from wilt_exp.base.cores import available_cores
 from wilt_exp.data.raster.bands import Band, describe_images
 from wilt_exp.data.raster.grid import Grid
 from wilt_exp.data.raster.pictures import embedded, preview_shape, preview_step
@@ -17,9 +17,9 @@ from wilt_exp.data.raster.stack import Stack, bounded_cache
 from wilt_exp.deploy.maps.areas import PixelAreas
 from wilt_exp.deploy.maps.mapping import MapFiles, write_map
 from wilt_exp.deploy.maps.matching import match_bands
-from wilt_exp.deploy.maps.outcome import Outcome
 from wilt_exp.deploy.maps.pixels import PixelClassifier
 from wilt_exp.deploy.maps.quicklook import write_quicklook
+from wilt_exp.deploy.maps.summary import MapSummary
 from wilt_exp.models.saved import Model
 
 LARGEST_FULL_MAP = 4_000_000
@@ -37,20 +37,20 @@ def draw_training_scene(model: Model, details: Json, folder: Path) -> Json:
         shown = _shown_bands(model, bands)
         photo = _photo(values[:, shown], stack.is_valid(values, hidden), grid)
         if complete:
-            outcome = write_map(model, grid, bands, files, available_cores())
+            summary = write_map(model, grid, bands, files, available_cores())
         else:
-            outcome = _from_preview(model, grid, stack, values, hidden)
-    write_quicklook(outcome, files.quicklook)
+            summary = _from_preview(model, grid, stack, values, hidden)
+    write_quicklook(summary, files.quicklook)
     return {
         "image": {"picture": embedded(photo, "webp"), "bands": [bands[n].name for n in shown]},
         "map": {
-            "picture": embedded(outcome.picture),
+            "picture": embedded(summary.picture),
             "file": files.classes.name if complete else None,
-            "codes": outcome.legend.codes.tolist(),
-            "pixels": outcome.pixels.round().tolist(),
-            "hectares": None if outcome.hectares is None else outcome.hectares.tolist(),
-            "areas": outcome.area_texts(),
-            "shares": outcome.shares.tolist(),
+            "codes": summary.legend.codes.tolist(),
+            "pixels": summary.pixels.round().tolist(),
+            "hectares": None if summary.hectares is None else summary.hectares.tolist(),
+            "areas": summary.area_texts(),
+            "shares": summary.shares.tolist(),
         },
     }
 
@@ -65,17 +65,19 @@ def _read_preview(stack: Stack, grid: Grid) -> tuple[Array, Bools]:
     return np.concatenate(values), np.concatenate(hidden)
 
 
-def _from_preview(model: Model, grid: Grid, stack: Stack, values: Array, hidden: Bools) -> Outcome:
+def _from_preview(
+    model: Model, grid: Grid, stack: Stack, values: Array, hidden: Bools
+) -> MapSummary:
     """Classify only the preview's pixels, as a coarser image of the same ground."""
     height, width = preview_shape(grid)
     areas = PixelAreas.of(grid.resized(height, width))
     classifier = PixelClassifier(model)
     layers = classifier.empty_layers(len(values))
-    tally = classifier.fill(
+    counts = classifier.fill(
         layers, stack, values, hidden, areas.within(Window(0, 0, width, height))
     )
-    outcome = Outcome.of(classifier.legend, tally, areas, layers.codes.reshape(height, width))
-    return replace(outcome, pixels=outcome.pixels * (grid.height * grid.width / len(values)))
+    summary = MapSummary.of(classifier.legend, counts, areas, layers.codes.reshape(height, width))
+    return replace(summary, pixels=summary.pixels * (grid.height * grid.width / len(values)))
 
 
 def _shown_bands(model: Model, bands: Sequence[Band]) -> list[int]:

@@ -7,14 +7,14 @@ from itertools import compress
 import numpy as np
 import pyarrow as pa
 
-from wilt_exp.arrays import Bools, Floats, Ints
+from wilt_exp.base.arrays import Bools, Floats, Ints
 from wilt_exp.data.tables.matching import Matched
 from wilt_exp.data.tables.spelling import listing
-from wilt_exp.data.tables.table import Block
+from wilt_exp.data.tables.table import Piece
 from wilt_exp.models.saved import Model
 
 LISTED_OUTSIDE = 5
-_BLOCK_VALUES = 1 << 21
+_PIECE_VALUES = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -38,17 +38,17 @@ def kept_name(name: str, taken: Sequence[str]) -> str:
     return kept_name(f"input_{name}", taken) if name in taken else name
 
 
-def in_pieces(model: Model, block: Block) -> Iterator[Block]:
+def in_pieces(model: Model, piece: Piece) -> Iterator[Piece]:
     """Pieces that stay small in memory, however many classes and categories there are."""
-    step = max(1, _BLOCK_VALUES // max(len(model.classes), len(model.frame.transform.outputs)))
-    for at in range(0, max(len(block), 1), step):
-        yield Block(
-            [column.slice(at, step) for column in block.columns], block.rows[at : at + step]
+    step = max(1, _PIECE_VALUES // max(len(model.classes), len(model.frame.transform.outputs)))
+    for at in range(0, max(len(piece), 1), step):
+        yield Piece(
+            [column.slice(at, step) for column in piece.columns], piece.rows[at : at + step]
         )
 
 
-def predict_block(model: Model, matched: Matched, block: Block, *, rule: bool) -> Prediction:
-    x, unseen = matched.read(block)
+def predict_piece(model: Model, matched: Matched, piece: Piece, *, rule: bool) -> Prediction:
+    x, unseen = matched.read(piece)
     scores = model.scores(np.ascontiguousarray(x))
     predicted = model.decision.classify(scores)
     numeric = np.array([column.categories is None for column in model.inputs])

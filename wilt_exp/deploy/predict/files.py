@@ -1,4 +1,4 @@
-"""Prediction from files to a file, a block at a time."""
+"""Prediction from files to a file, a piece at a time."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,24 +9,24 @@ from pathlib import Path
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from wilt_exp.arrays import Ints
-from wilt_exp.console import progress_bar
+from wilt_exp.base.arrays import Ints
+from wilt_exp.base.console import progress_bar
+from wilt_exp.base.threads import map_in_order
 from wilt_exp.data.tables.cells import as_text, is_text
 from wilt_exp.data.tables.labels import Labels
 from wilt_exp.data.tables.matching import Matched, open_like
 from wilt_exp.data.tables.options import Options
 from wilt_exp.data.tables.spelling import name_key
-from wilt_exp.data.tables.table import Block, Table
-from wilt_exp.data.tables.threads import map_in_order
-from wilt_exp.data.tables.writing import write_blocks
+from wilt_exp.data.tables.table import OpenTable, Piece
+from wilt_exp.data.tables.writing import write_pieces
 from wilt_exp.deploy.predict.columns import (
     Prediction,
     added_names,
     in_pieces,
     kept_name,
-    predict_block,
+    predict_piece,
 )
-from wilt_exp.deploy.predict.tally import Tally
+from wilt_exp.deploy.predict.counts import RowCounts
 from wilt_exp.models.saved import Model
 
 _Key = tuple[str, int]
@@ -35,20 +35,20 @@ _Key = tuple[str, int]
 
 def predict_files(
     model: Model, inputs: Sequence[Path], output: Path, options: Options, *, rule: bool = False
-) -> Tally:
+) -> RowCounts:
     """Write the rows of all inputs, in order, with their predictions."""
     job = _Job(model, options, rule, typed=output.suffix.lower() == ".parquet")
-    tally = Tally(model)
-    # The blocks already run side by side, so BLAS threads would only get in their way.
+    tally = RowCounts(model)
+    # The pieces already run side by side, so BLAS threads would only get in their way.
     with threadpool_limits(1, "blas"), progress_bar() as bar:
         task = bar.add_task("Predicting", total=None)
 
         def counted() -> Iterator[pa.Table]:
-            for block in job.blocks(inputs, tally):
+            for piece in job.pieces(inputs, tally):
                 bar.update(task, description=f"Predicted {tally.predicted.sum():,} rows")
-                yield block
+                yield piece
 
-        write_blocks(counted(), output)
+        write_pieces(counted(), output)
     return tally
 
 
@@ -60,7 +60,7 @@ class _Job:
     typed: bool
     """Whether the output format knows numbers from text."""
 
-    def blocks(self, paths: Sequence[Path], tally: Tally) -> Iterator[pa.Table]:
+    def pieces(self, paths: Sequence[Path], tally: RowCounts) -> Iterator[pa.Table]:
         several = len(paths) > 1
         added = [*(["file"] if several else []), *added_names(self.model, rule=self.rule)]
         # With several files, all are checked and their columns united before any is classified.
@@ -85,24 +85,24 @@ class _Job:
         return Matched.by_name(table, inputs)
 
     def _predictions(
-        self, matched: Matched, tally: Tally
+        self, matched: Matched, tally: RowCounts
     ) -> Iterator[tuple[list[pa.Array], Prediction]]:
-        blocks = (piece for b in matched.table.stream() for piece in in_pieces(self.model, b))
-        for block, prediction, y in map_in_order(partial(self._predict, matched), blocks):
+        pieces = (piece for b in matched.table.stream() for piece in in_pieces(self.model, b))
+        for piece, prediction, y in map_in_order(partial(self._predict, matched), pieces):
             tally.add(prediction, y)
-            yield self._kept_columns(matched, block, prediction), prediction
+            yield self._kept_columns(matched, piece, prediction), prediction
 
-    def _predict(self, matched: Matched, block: Block) -> tuple[Block, Prediction, Ints | None]:
+    def _predict(self, matched: Matched, piece: Piece) -> tuple[Piece, Prediction, Ints | None]:
         classes, place = self.model.classes, matched.table.find(self.model.frame.target)
-        labels = None if place is None else Labels.of(matched.table.column(block, place), classes)
-        prediction = predict_block(self.model, matched, block, rule=self.rule)
-        return block, prediction, None if labels is None else labels.codes(classes)
+        labels = None if place is None else Labels.of(matched.table.column(piece, place), classes)
+        prediction = predict_piece(self.model, matched, piece, rule=self.rule)
+        return piece, prediction, None if labels is None else labels.codes(classes)
 
     def _kept_columns(
-        self, matched: Matched, block: Block, prediction: Prediction
+        self, matched: Matched, piece: Piece, prediction: Prediction
     ) -> list[pa.Array]:
         """The cells as they came, but numeric inputs as numbers where text would not read back."""
-        columns = list(block.columns)
+        columns = list(piece.columns)
         if self.typed or (self.options.decimal or matched.table.decimal) == "comma":
             for index in self.model.frame.transform.numeric:
                 if is_text(columns[matched.places[index]]):
@@ -125,7 +125,7 @@ class _Job:
         return [*(own.get(key, absent) for key in keys), pa.repeat(str(path), len(absent))]
 
 
-def _keyed(table: Table) -> dict[_Key, str]:
+def _keyed(table: OpenTable) -> dict[_Key, str]:
     seen: Counter[str] = Counter()
     keyed = {}
     for name in table.names:

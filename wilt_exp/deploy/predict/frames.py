@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.tables.cells import plain
 from wilt_exp.data.tables.matching import Matched, with_origin
 from wilt_exp.data.tables.options import Options
-from wilt_exp.data.tables.table import Block, Table
-from wilt_exp.deploy.predict.columns import added_names, in_pieces, kept_name, predict_block
-from wilt_exp.errors import UserError
+from wilt_exp.data.tables.table import OpenTable, Piece
+from wilt_exp.deploy.predict.columns import added_names, in_pieces, kept_name, predict_piece
 from wilt_exp.models.saved import Model
 
 if TYPE_CHECKING:
@@ -25,10 +25,10 @@ def predict_frame(model: Model, frame: "pd.DataFrame", *, rule: bool = False) ->
         raise UserError(f"Prediction needs a pandas DataFrame; got {type(frame).__name__}.")
     # pandas numbers the columns of a file without a header from 0, and we do from 1.
     unnamed = frame.columns.equals(pd.RangeIndex(frame.shape[1]))
-    table = Table(
+    table = OpenTable(
         title="The DataFrame",
         names=[str(name + 1 if unnamed else name).strip() for name in frame.columns],  # type: ignore[operator]
-        blocks=(),
+        pieces=(),
         options=with_origin(Options(syntax="data.{}={} in training"), model.frame.origin),
     )
     matched = Matched.by_name(table, model.inputs)
@@ -36,10 +36,10 @@ def predict_frame(model: Model, frame: "pd.DataFrame", *, rule: bool = False) ->
         _as_arrow(frame.iloc[:, place]) if place in matched.places else pa.nulls(len(frame))
         for place in range(frame.shape[1])
     ]
-    names, block = added_names(model, rule=rule), Block(columns, np.arange(len(frame))).trimmed()
+    names, whole = added_names(model, rule=rule), Piece(columns, np.arange(len(frame))).trimmed()
     added = pa.concat_tables(
-        pa.table(predict_block(model, matched, piece, rule=rule).columns, names)
-        for piece in in_pieces(model, block)
+        pa.table(predict_piece(model, matched, piece, rule=rule).columns, names)
+        for piece in in_pieces(model, whole)
     )
     kept = frame.rename(columns={name: kept_name(name, [*names, *table.names]) for name in names})
     return pd.concat([kept, added.to_pandas().set_axis(frame.index)], axis=1)

@@ -7,10 +7,10 @@ import numpy as np
 from rich import box
 from rich.table import Table
 
-from wilt_exp.arrays import Floats
-from wilt_exp.console import output
+from wilt_exp.base.arrays import Floats
+from wilt_exp.base.console import output
 from wilt_exp.data.tables.spelling import counted, listing, printable
-from wilt_exp.deploy.predict.tally import Tally
+from wilt_exp.deploy.predict.counts import RowCounts
 from wilt_exp.evaluation.metrics import TITLES
 from wilt_exp.models.saved import Model
 
@@ -20,7 +20,7 @@ _PER_CLASS = {"recall": "recall", "precision": "precision", "f1": "F1"}
 _MAX_MATRIX_CLASSES = 8
 
 
-def print_summary(model: Model, tally: Tally, path: Path) -> None:
+def print_summary(model: Model, tally: RowCounts, path: Path) -> None:
     for line in (*tally.remarks, *_counts(model, tally, path)):
         output.print(line, soft_wrap=True)
     if tally.confusion.any():
@@ -30,7 +30,7 @@ def print_summary(model: Model, tally: Tally, path: Path) -> None:
         output.print(_by_class(model, tally, metrics))
 
 
-def _counts(model: Model, tally: Tally, path: Path) -> Iterator[str]:
+def _counts(model: Model, tally: RowCounts, path: Path) -> Iterator[str]:
     rows = int(tally.predicted.sum())
     shares = [f"{c} {n:,}" for c, n in zip(model.classes, tally.predicted, strict=True) if n]
     yield f"Wrote {counted(rows, 'row')} to {path}. Predicted: {listing(shares)}."
@@ -51,7 +51,7 @@ def _counts(model: Model, tally: Tally, path: Path) -> Iterator[str]:
         )
 
 
-def _overall(model: Model, tally: Tally, metrics: dict[str, Floats]) -> Iterator[str]:
+def _overall(model: Model, tally: RowCounts, metrics: dict[str, Floats]) -> Iterator[str]:
     def figures(keys: tuple[str, ...]) -> str:
         return ", ".join(f"{TITLES[key]} {_figure(metrics[key])}" for key in keys)
 
@@ -61,7 +61,7 @@ def _overall(model: Model, tally: Tally, metrics: dict[str, Floats]) -> Iterator
     yield f"  {figures(_RANKED)}" + (f" (a sample of {sampled:,})" if sampled < labelled else "")
 
 
-def _by_class(model: Model, tally: Tally, metrics: dict[str, Floats]) -> Table:
+def _by_class(model: Model, tally: RowCounts, metrics: dict[str, Floats]) -> Table:
     shown = model.classes if len(model.classes) <= _MAX_MATRIX_CLASSES else ()
     table = Table("class", box=box.SIMPLE_HEAD)
     for title in ("rows", *_PER_CLASS.values(), *(f"as {printable(label)}" for label in shown)):

@@ -6,7 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Json
+from wilt_exp.base.arrays import Floats, Json
+from wilt_exp.base.charts import spread_chart
+from wilt_exp.base.elements import Cell, Element, Table
+from wilt_exp.base.keys import SEED_KEYS
 from wilt_exp.config.sweep import Arm, title
 from wilt_exp.evaluation.metrics import TITLES, defined_mean
 from wilt_exp.experiments.plan import Plan, folds_of, settled_val
@@ -20,12 +23,9 @@ from wilt_exp.experiments.ranking import (
     values_of,
 )
 from wilt_exp.experiments.results import Results
-from wilt_exp.experiments.sizes import size_blocks
+from wilt_exp.experiments.sizes import size_elements
 from wilt_exp.experiments.study import Conclusion, Study
-from wilt_exp.keys import SEED_KEYS
-from wilt_exp.tracking.batches import FINISHED, Outcome
-from wilt_exp.tracking.blocks import Block, Cell, Table
-from wilt_exp.tracking.charts import spread_chart
+from wilt_exp.record.batches import FINISHED, Outcome
 
 _CHARTED_CONFIGURATIONS = 25
 
@@ -45,7 +45,7 @@ Configuration = list[_Run]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grid(Study):
+class GridStudy(Study):
     sweeps: ClassVar[bool] = False
 
     def plan(self, arms: Sequence[Arm]) -> Plan:
@@ -74,14 +74,14 @@ class Grid(Study):
         kept = _best(rivals, folds, metric).kept
         assessed = [_best(rivals, [fold], metric).assessed[fold] for fold in folds]
         if len(results.arms) == 1:
-            return Conclusion(kept=kept, assessed=assessed, blocks=size_blocks(kept, results))
+            return Conclusion(kept=kept, assessed=assessed, elements=size_elements(kept, results))
         ranked = leagues(grouped(runs, _name), _assessed, metric)
-        tables = [block for league in ranked for block in _league_blocks(league, metric)]
+        tables = [element for league in ranked for element in _league_elements(league, metric)]
         return Conclusion(
             kept=kept,
             assessed=assessed,
             answer=[*_answer(ranked, metric), *_choice(ranked[0], rivals, results.arms[kept.arm])],
-            blocks=[*tables, *size_blocks(kept, results)],
+            elements=[*tables, *size_elements(kept, results)],
             summary={"ranking": _ranking(ranked, metric)},
         )
 
@@ -144,7 +144,7 @@ def _ranking(ranked: Sequence[Sequence[Configuration]], metric: str) -> Json:
     }
 
 
-def _league_blocks(league: Sequence[Configuration], metric: str) -> list[Block]:
+def _league_elements(league: Sequence[Configuration], metric: str) -> list[Element]:
     data, ranked = league[0][0].assessed[0].data, _is_ranked(league, metric)
     columns = [
         "rank",
@@ -209,4 +209,4 @@ def _choice(league: Sequence[Configuration], rivals: Sequence[_Run], kept: Arm) 
     return sentences
 
 
-STUDY = Grid
+STUDY = GridStudy

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
+from wilt_exp.base.errors import UserError
 from wilt_exp.config.sweep import Arm
-from wilt_exp.errors import UserError
 from wilt_exp.experiments.plan import Plan
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.sizes import SIZE, grown_sizes
-from wilt_exp.experiments.studies.grid import Grid
+from wilt_exp.experiments.studies.grid import GridStudy
 from wilt_exp.experiments.study import Conclusion
 
 
 @dataclass(frozen=True, kw_only=True)
-class GrowingNeurons(Grid):
+class GrowingNeurons(GridStudy):
     sweeps: ClassVar[bool] = True
 
     def plan(self, arms: Sequence[Arm]) -> Plan:

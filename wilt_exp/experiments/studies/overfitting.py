@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.charts import interval_chart, line, spread_chart
+from wilt_exp.base.elements import Chart, Element, Table, axes, colour, label
+from wilt_exp.base.errors import UserError
 from wilt_exp.config.sweep import Arm
-from wilt_exp.errors import UserError
 from wilt_exp.evaluation.statistics import holm
 from wilt_exp.experiments.plan import Plan, settled_val
 from wilt_exp.experiments.ranking import grouped, ranking_metric
@@ -15,10 +17,8 @@ from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.sizes import SIZE, grown_sizes
 from wilt_exp.experiments.studies.repeated import Repeated, arm_summary, first_split_rivals
 from wilt_exp.experiments.study import Conclusion
-from wilt_exp.tracking.batches import Outcome
-from wilt_exp.tracking.blocks import Block, Chart, Table, axes, colour, label
-from wilt_exp.tracking.charts import interval_chart, line, spread_chart
-from wilt_exp.tracking.paired import coverage, interval_text
+from wilt_exp.record.batches import Outcome
+from wilt_exp.views.paired import coverage, interval_text
 
 _COLUMNS = {
     "name": "",
@@ -70,7 +70,7 @@ class Overfitting(Repeated):
             assessed=best[:1],
             listed=results.finished,
             answer=_answer(rows),
-            blocks=_blocks(rows, by_name, results, coverage(evidence)),
+            elements=_elements(rows, by_name, results, coverage(evidence)),
             summary=arm_summary(best, evidence) | {"repeats": self.repeats, "overfitting": rows},
             evidence=evidence,
         )
@@ -123,9 +123,9 @@ def _answer(rows: Sequence[Json]) -> list[str]:
     ]
 
 
-def _blocks(
+def _elements(
     rows: Sequence[Json], by_name: Mapping[str, Sequence[Outcome]], results: Results, covered: str
-) -> list[Block]:
+) -> list[Element]:
     names = [label(row["name"]) for row in rows]
     losses = [
         line(name, names, [row[key] for row in rows], colour(n), markers=True)

@@ -3,22 +3,22 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.charts import spread_chart
+from wilt_exp.base.elements import Chart, Element, Table, axes, colour, label
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.sections import Count
 from wilt_exp.config.settings import Settings
 from wilt_exp.config.sweep import Arm
-from wilt_exp.errors import UserError
 from wilt_exp.evaluation.evidence import Evidence
 from wilt_exp.evaluation.metrics import TITLES, defined_mean
 from wilt_exp.experiments.plan import Plan, folds_of, settled_val
 from wilt_exp.experiments.ranking import grouped, leagues, ranking_metric, spread
 from wilt_exp.experiments.results import Results, columns, nested
-from wilt_exp.experiments.sizes import winning_sizes, wins_blocks
+from wilt_exp.experiments.sizes import winning_sizes, wins_elements
 from wilt_exp.experiments.study import Conclusion, Study
-from wilt_exp.sections import Count
-from wilt_exp.tracking.batches import Outcome
-from wilt_exp.tracking.blocks import Block, Chart, Table, axes, colour, label
-from wilt_exp.tracking.charts import spread_chart
-from wilt_exp.tracking.paired import HEADLINE_METRICS, coverage, estimate_text, paired_comparison
+from wilt_exp.record.batches import Outcome
+from wilt_exp.views.paired import HEADLINE_METRICS, coverage, estimate_text, paired_comparison
 
 _MOST_RECALL_COLUMNS = 12
 _MOST_NAMED_ARMS = 4
@@ -75,7 +75,7 @@ class Repeated(Study):
                 *paired.sentences,
                 *_kept(by_arm, rivals, metric),
             ],
-            blocks=[*_arm_blocks(evidence, lead), *paired.blocks, *wins_blocks(wins)],
+            elements=[*_arm_elements(evidence, lead), *paired.elements, *wins_elements(wins)],
             summary=arm_summary(by_arm[best], evidence[best])
             | {"repeats": self.repeats, "arms": arms, "paired": paired.rows},
             evidence=evidence[best],
@@ -138,7 +138,7 @@ def _kept(by_arm: Mapping[str, Sequence[Outcome]], rivals: Sequence[str], metric
     return [f"The kept model is the first split's, from {rivals[0]}{reason}."]
 
 
-def _arm_blocks(evidence: Mapping[str, Evidence], lead: str) -> list[Block]:
+def _arm_elements(evidence: Mapping[str, Evidence], lead: str) -> list[Element]:
     metrics = dict.fromkeys([lead, *HEADLINE_METRICS])
     rows = [
         [
@@ -158,11 +158,11 @@ def _arm_blocks(evidence: Mapping[str, Evidence], lead: str) -> list[Block]:
     return [
         Table("Means over the splits", header, rows, note),
         spread_chart("Each split's result", by_split, f"test {TITLES[lead]}"),
-        *_recall_blocks(evidence),
+        *_recall_elements(evidence),
     ]
 
 
-def _recall_blocks(evidence: Mapping[str, Evidence]) -> list[Block]:
+def _recall_elements(evidence: Mapping[str, Evidence]) -> list[Element]:
     """Side by side with accuracy, which can look fine while a class is never found."""
     recalls = list(
         dict.fromkeys(n for own in evidence.values() for n in own.values if n.startswith("recall."))

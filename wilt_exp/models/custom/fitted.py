@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from wilt_exp.arrays import Floats
-from wilt_exp.errors import UserError
+from wilt_exp.base.arrays import Floats
+from wilt_exp.base.errors import UserError
 from wilt_exp.models.family import Classifier, State
 from wilt_exp.models.general.user_code import blaming, locate
 from wilt_exp.models.network import scores_of

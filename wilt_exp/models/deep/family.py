@@ -8,11 +8,11 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.sections import Count, Fraction, as_list
 from wilt_exp.models.family import Fit, Job, Monitor
 from wilt_exp.models.general.family import TorchFamily
 from wilt_exp.models.general.sizing import batch_size, epochs, optimizer_of
-from wilt_exp.sections import Count, Fraction, as_list
 
 MAX_LAYERS = 100
 MAX_WEIGHTS = 100_000_000

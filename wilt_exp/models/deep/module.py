@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
-from wilt_exp.arrays import Floats, Ints
+from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.models.deep.family import Deep
 from wilt_exp.models.deep.waves import choose_waves, two_valued
 from wilt_exp.models.ensemble import Ensemble

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from wilt_exp.arrays import Bools, Floats
+from wilt_exp.base.arrays import Bools, Floats
 from wilt_exp.models.network import Embedding
 
 _SAMPLE_ROWS = 10_000

@@ -12,7 +12,7 @@ from safetensors.torch import save
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from wilt_exp.atomic import atomically
+from wilt_exp.base.atomic import atomically
 from wilt_exp.models.general.history import History, Weights
 
 _SECONDS_BETWEEN_WRITES = 1.0

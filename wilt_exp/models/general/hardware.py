@@ -8,7 +8,7 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 from wilt_exp.models.training import Trainer
 
 # In multiply-adds of one forward pass over a batch. Below these, casts and the waking of threads

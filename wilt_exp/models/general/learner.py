@@ -12,7 +12,7 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor, nn
 
-from wilt_exp.arrays import Floats, Ints
+from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.evaluation.metrics import confusion_matrix, confusion_metrics
 from wilt_exp.models.family import Job, Monitor
 from wilt_exp.models.general.hardware import Hardware

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 from wilt_exp.models.family import Job
 from wilt_exp.models.general.user_code import blaming, locate, parameter_names
 from wilt_exp.models.training import Loss

@@ -2,7 +2,7 @@
 
 import math
 
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 from wilt_exp.models.family import Job, Problem
 from wilt_exp.models.training import Optimizer
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 
 
 def locate(target: str, key: str) -> Callable[..., Any]:

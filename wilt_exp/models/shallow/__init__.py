@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 from wilt_exp.models.family import Family, Fit, Job, Monitor
 from wilt_exp.models.shallow.start import Shape, starting_weights
 
@@ -77,7 +77,7 @@ class Shallow(Family):
         if not _is_fused(job):
             importlib.import_module("wilt_exp.models.general.fit")
             return
-        from wilt_exp.compiling import announcing_compilation
+        from wilt_exp.models.compiling import announcing_compilation
         from wilt_exp.models.shallow.population import Population
 
         with announcing_compilation("the fused kernel"):

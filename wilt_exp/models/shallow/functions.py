@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from wilt_exp.models.shallow.lanes import (
+from wilt_exp.models.shallow.layout import inlined
+from wilt_exp.models.shallow.simd import (
     WIDTH,
     exponent,
     if_less,
@@ -15,7 +16,6 @@ from wilt_exp.models.shallow.lanes import (
     total,
     two_to,
 )
-from wilt_exp.models.shallow.layout import inlined
 
 # A minimax fit of tanh(x) / x on [0, 9] by a ratio of quartics in x², highest power first.
 # Its error is 2e-8.

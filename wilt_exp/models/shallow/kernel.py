@@ -1,10 +1,10 @@
 """The fused kernel: one round over a population, which several threads may make at once."""
 
-from wilt_exp.arrays import Array, Floats, Ints
-from wilt_exp.compiling import cached_kernel
-from wilt_exp.models.shallow.lanes import address, exchange, shifted
+from wilt_exp.base.arrays import Array, Floats, Ints
+from wilt_exp.models.compiling import cached_kernel
 from wilt_exp.models.shallow.layout import RUNNING
 from wilt_exp.models.shallow.lbfgs import iterate
+from wilt_exp.models.shallow.simd import address, exchange, shifted
 
 LOCK_STRIDE = 8
 """Locks lie a cache line apart."""

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 from wilt_exp.models.shallow.functions import add_scaled, copy_scaled, dot
-from wilt_exp.models.shallow.lanes import WIDTH, shifted
 from wilt_exp.models.shallow.layout import (
     BEST,
     GRADIENT,
@@ -20,6 +19,7 @@ from wilt_exp.models.shallow.layout import (
     inlined,
 )
 from wilt_exp.models.shallow.objective import evaluate
+from wilt_exp.models.shallow.simd import WIDTH, shifted
 
 _DECREASE, _CURVATURE = 1e-4, 0.9
 _MOST_EVALUATIONS = 20

@@ -3,7 +3,15 @@
 from typing import Any
 
 from wilt_exp.models.shallow.functions import at_least, exp, log, tanh
-from wilt_exp.models.shallow.lanes import (
+from wilt_exp.models.shallow.layout import (
+    BLOCK_TILES,
+    CROSS_ENTROPY,
+    SQUARED_ERROR,
+    TILE_EXTRAS,
+    compiled,
+    inlined,
+)
+from wilt_exp.models.shallow.simd import (
     WIDTH,
     if_less,
     load,
@@ -13,14 +21,6 @@ from wilt_exp.models.shallow.lanes import (
     splat,
     store,
     total,
-)
-from wilt_exp.models.shallow.layout import (
-    BLOCK_TILES,
-    CROSS_ENTROPY,
-    SQUARED_ERROR,
-    TILE_EXTRAS,
-    compiled,
-    inlined,
 )
 
 _BLOCK = BLOCK_TILES * WIDTH

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Ints
+from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.models.family import Fit, Job
 from wilt_exp.models.shallow import layout
 from wilt_exp.models.shallow.kernel import LOCK_STRIDE, advance
-from wilt_exp.models.shallow.lanes import WIDTH
 from wilt_exp.models.shallow.lbfgs import work_size
 from wilt_exp.models.shallow.objective import scratch_size
+from wilt_exp.models.shallow.simd import WIDTH
 from wilt_exp.models.shallow.start import Shape, starting_weights
 
 _SHARES = 64

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wilt_exp.arrays import Floats
+from wilt_exp.base.arrays import Floats
 from wilt_exp.models.network import Network
 
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from wilt_exp.arrays import Array, Floats, Ints
-from wilt_exp.compiling import cached_kernel
+from wilt_exp.base.arrays import Array, Floats, Ints
+from wilt_exp.models.compiling import cached_kernel
 from wilt_exp.models.tree.kernels import AHEAD, inner, kernel_input, prefetch
 
 MISSING = 2**31 - 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wilt_exp.arrays import Array, Floats, Ints
+from wilt_exp.base.arrays import Array, Floats, Ints
 from wilt_exp.models.tree.kernels import AHEAD, inner, prefetch
 from wilt_exp.models.tree.nodes import Nodes
 

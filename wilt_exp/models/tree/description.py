@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Json
+from wilt_exp.base.arrays import Floats, Json
 from wilt_exp.data.features import Transform
 from wilt_exp.models.tree.fitted import Tree
 

@@ -8,9 +8,9 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from wilt_exp.base.sections import Count
 from wilt_exp.data.dataset import Input
 from wilt_exp.models.family import Family, Fit, Job, Monitor
-from wilt_exp.sections import Count
 
 _VALUES_IN_A_BATCH = 2e7
 _JOBS_IN_A_BATCH = 1000
@@ -43,7 +43,7 @@ class TreeFamily(Family):
     @classmethod
     def warm_up(cls, job: Job) -> None:
         """Fit a few rows of the job's types, with a missing value only if the job has one."""
-        from wilt_exp.compiling import announcing_compilation
+        from wilt_exp.models.compiling import announcing_compilation
         from wilt_exp.models.tree.learning import learn
 
         problem, y = job.problem, np.arange(8) // 4

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from wilt_exp.arrays import Array, Bools, Floats, Ints, Json
+from wilt_exp.base.arrays import Array, Bools, Floats, Ints, Json
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.features import Transform
-from wilt_exp.errors import UserError
 from wilt_exp.evaluation.decision import Decision
 from wilt_exp.models.family import Classifier, State
 

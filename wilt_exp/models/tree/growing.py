@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Ints
-from wilt_exp.compiling import cached_kernel
+from wilt_exp.base.arrays import Floats, Ints
+from wilt_exp.models.compiling import cached_kernel
 from wilt_exp.models.tree.cases import Cases, divide, sort_cases
 from wilt_exp.models.tree.fitted import LEAF
 from wilt_exp.models.tree.nodes import Nodes

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, register_jitable
 
-from wilt_exp.arrays import Array, Floats
+from wilt_exp.base.arrays import Array, Floats
 
 F = TypeVar("F", bound=Callable[..., Any])
 

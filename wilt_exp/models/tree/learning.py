@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wilt_exp.arrays import Floats
+from wilt_exp.base.arrays import Floats
 from wilt_exp.models.family import Problem
 from wilt_exp.models.tree import pruning
 from wilt_exp.models.tree.family import TreeFamily

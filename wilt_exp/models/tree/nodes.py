@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wilt_exp.arrays import Bools, Floats, Ints
+from wilt_exp.base.arrays import Bools, Floats, Ints
 from wilt_exp.models.tree.fitted import LEAF, Tree
 
 

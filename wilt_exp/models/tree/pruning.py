@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wilt_exp.arrays import Floats, Ints
-from wilt_exp.compiling import cached_kernel
+from wilt_exp.base.arrays import Floats, Ints
+from wilt_exp.models.compiling import cached_kernel
 from wilt_exp.models.tree.descent import FRAME, Descent, add_cases, enter, enter_next_branch
 from wilt_exp.models.tree.fitted import LEAF, Tree
 from wilt_exp.models.tree.kernels import inner, kernel_input

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from wilt_exp.arrays import Array, Floats
+from wilt_exp.base.arrays import Array, Floats
+from wilt_exp.base.errors import UserError
 from wilt_exp.data.features import Transform
-from wilt_exp.errors import UserError
 from wilt_exp.models.saved import Model
 from wilt_exp.models.tree.description import COMPONENT_DIGITS, value_texts
 from wilt_exp.models.tree.fitted import Tree

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from wilt_exp.arrays import Bools, Floats, Ints
+from wilt_exp.base.arrays import Bools, Floats, Ints
 from wilt_exp.models.tree.cases import MISSING, Cases, case_ahead, case_of, rank_of, varying_range
 from wilt_exp.models.tree.kernels import inner, prefetch
 

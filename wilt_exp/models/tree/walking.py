@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wilt_exp.arrays import Array, Floats, Ints
-from wilt_exp.compiling import cached_kernel
+from wilt_exp.base.arrays import Array, Floats, Ints
+from wilt_exp.models.compiling import cached_kernel
 from wilt_exp.models.tree.kernels import inner
 
 _BLOCK_ROWS = 256

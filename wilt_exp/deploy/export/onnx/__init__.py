@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from wilt_exp.errors import UserError
+from wilt_exp.base.errors import UserError
 from wilt_exp.models.saved import Model
 
 

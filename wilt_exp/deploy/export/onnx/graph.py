@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from wilt_exp.arrays import Array
+from wilt_exp.base.arrays import Array
 
 Operand: TypeAlias = str | float | list[int] | Array
 """The name of an earlier result, or a constant."""

@@ -4,24 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.documents import assigned
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.sections import Count, Texts
 from wilt_exp.config.composer import Composer
 from wilt_exp.config.overrides import Axis, unknown_key
 from wilt_exp.config.sweep import Arm, expand
-from wilt_exp.documents import assigned
-from wilt_exp.errors import UserError
 from wilt_exp.evaluation.metrics import LOWER_IS_BETTER, TITLES
 from wilt_exp.experiments.plan import MOST_TRIALS, Plan
+from wilt_exp.experiments.preparation import Preparer
 from wilt_exp.experiments.ranking import badness, grouped, mean_of, ranking_metric
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.runner import Runner
 from wilt_exp.experiments.studies.search.space import dimensions_of, edges_of, space_of
-from wilt_exp.experiments.studies.search.views import rounded_title, search_blocks
+from wilt_exp.experiments.studies.search.views import rounded_title, search_elements
 from wilt_exp.experiments.study import Conclusion, Study
-from wilt_exp.experiments.workbench import Workbench
-from wilt_exp.sections import Count, Texts
-from wilt_exp.tracking.batches import FINISHED, PRUNED, Outcome
-from wilt_exp.tracking.writer import write_text
+from wilt_exp.record.batches import FINISHED, PRUNED, Outcome
+from wilt_exp.record.writer import write_text
 
 JOURNAL = "optuna.journal"
 _SMALL_DATA, _VAL_SEEDS = 5000, 5
@@ -59,8 +59,8 @@ class Search(Study):
         self._metric(arms)
         return Plan()
 
-    def check(self, plan: Plan, arms: Sequence[Arm], bench: Workbench) -> None:
-        rows = {bench.task(edge).prepared.row_keys["val"] for edge in edges_of(arms).selections}
+    def check(self, plan: Plan, arms: Sequence[Arm], preparer: Preparer) -> None:
+        rows = {preparer.task(edge).prepared.row_keys["val"] for edge in edges_of(arms).selections}
         if len(rows) > 1:
             raise UserError(
                 "These choices lead to different validation rows, so a search cannot rank them. "
@@ -71,8 +71,8 @@ class Search(Study):
         from wilt_exp.experiments.studies.search.advisor import Advisor, quietly
         from wilt_exp.experiments.studies.search.rounds import Rounds
 
-        metric, slow = self._metric(arms), _is_slow(arms, runner.bench)
-        is_small = len(runner.bench.dataset(arms[0].settings.data).y) <= _SMALL_DATA
+        metric, slow = self._metric(arms), _is_slow(arms, runner.preparer)
+        is_small = len(runner.preparer.dataset(arms[0].settings.data).y) <= _SMALL_DATA
         val_seeds = self.val_seeds or (_VAL_SEEDS if is_small else 1)
         spaces = {arm.name: dimensions_of(arm) for arm in arms}
         runner.expect(self.trials * val_seeds)
@@ -122,7 +122,7 @@ class Search(Study):
             kept=winner,
             assessed=[winner],
             answer=[*self._answer(search), *_fold(winner)],
-            blocks=search_blocks(ranked, metric, importance),
+            elements=search_elements(ranked, metric, importance),
             summary={"search": search},
         )
 
@@ -155,14 +155,16 @@ def _fold(winner: Outcome) -> list[str]:
     return [first] if "split.fold" in winner.changes else []
 
 
-def _is_slow(arms: Sequence[Arm], bench: Workbench) -> bool:
+def _is_slow(arms: Sequence[Arm], preparer: Preparer) -> bool:
     """Judged on one thread, so that the course of a search does not depend on their number."""
     bases = (own[0] for own in grouped(edges_of(arms).selections, lambda edge: edge.arm))
     alone = (
         replace(base, settings=base.settings.changed({"trainer.threads": 1})) for base in bases
     )
     return any(
-        job.model.batch_share(job) >= _SLOW_SHARE for base in alone for job in bench.task(base).jobs
+        job.model.batch_share(job) >= _SLOW_SHARE
+        for base in alone
+        for job in preparer.task(base).jobs
     )
 
 

@@ -19,7 +19,7 @@ from optuna.storages.journal import BaseJournalBackend
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
 from wilt_exp.experiments.studies.search.space import Dimension
 
 _REDRAWS = 200

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from wilt_exp.arrays import Floats
+from wilt_exp.base.arrays import Floats
+from wilt_exp.base.errors import UserError
 from wilt_exp.config.sweep import Arm
-from wilt_exp.errors import UserError
 from wilt_exp.experiments.plan import Plan, Selection
 from wilt_exp.experiments.pruning import MedianPruner
 from wilt_exp.experiments.ranking import mean_of
 from wilt_exp.experiments.runner import Runner
 from wilt_exp.experiments.studies.search.advisor import Advisor, Suggestion
 from wilt_exp.experiments.studies.search.space import add_candidate
-from wilt_exp.tracking.batches import FAILED, FINISHED, PRUNED, Outcome
+from wilt_exp.record.batches import FAILED, FINISHED, PRUNED, Outcome
 
 
 @dataclass(kw_only=True)

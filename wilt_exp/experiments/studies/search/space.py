@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from hydra.core.override_parser.types import IntervalSweep, RangeSweep
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.errors import UserError
 from wilt_exp.config.overrides import Axis, hydra_text, parse
 from wilt_exp.config.settings import check_settings
 from wilt_exp.config.sweep import Arm
-from wilt_exp.errors import UserError
 from wilt_exp.experiments.plan import Plan, Selection, folds_of, settled_val
 
 if TYPE_CHECKING:

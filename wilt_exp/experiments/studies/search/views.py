@@ -5,29 +5,31 @@ from typing import Any
 
 import numpy as np
 
-from wilt_exp.arrays import Json
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.charts import bar_chart, line, points
+from wilt_exp.base.elements import Chart, Element, Table, axes, colour, label
 from wilt_exp.config.overrides import hydra_text
 from wilt_exp.config.sweep import title
 from wilt_exp.evaluation.metrics import LOWER_IS_BETTER, TITLES
-from wilt_exp.tracking.blocks import Block, Chart, Table, axes, colour, label
-from wilt_exp.tracking.charts import bar_chart, line, points
 
 _TABLE_ROWS = 10
 _LOG_SPAN = 100
 
 
-def search_blocks(ranked: Sequence[Json], metric: str, importance: dict[str, float]) -> list[Block]:
+def search_elements(
+    ranked: Sequence[Json], metric: str, importance: dict[str, float]
+) -> list[Element]:
     """`ranked` holds each finished candidate's `candidate`, `keys` and `value`, best first."""
     quantity = f"validation {TITLES[metric]}"
     keys = list(dict.fromkeys(key for own in ranked for key in own["keys"]))
     rows = [
         [own["candidate"], rounded_title(own["keys"]), own["value"]] for own in ranked[:_TABLE_ROWS]
     ]
-    blocks: list[Block] = [_history(ranked, metric, quantity)]
+    elements: list[Element] = [_history(ranked, metric, quantity)]
     if importance:
-        blocks.append(bar_chart("Parameter importance", importance, "share (PED-ANOVA)"))
+        elements.append(bar_chart("Parameter importance", importance, "share (PED-ANOVA)"))
     return [
-        *blocks,
+        *elements,
         _parallel_coordinates(ranked, keys, metric, quantity),
         Table("Best candidates", ["candidate", "config", quantity], rows),
     ]

@@ -1,0 +1,91 @@
+"""Typed config sections, and the check that turns a plain mapping into one."""
+
+import importlib
+import pkgutil
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Annotated, Any, TypeVar, cast
+
+from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+
+from wilt_exp.base.errors import UserError, suggestion
+
+
+def _as_text(value: object) -> object:
+    return str(value) if isinstance(value, int | float) else value
+
+
+def as_list(value: Any) -> Sequence[Any]:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Count = Annotated[int, Field(ge=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**53)]
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+# Hydra reads `data.target=37` as a number and `data.ids=plot` as one value, not a list.
+Text = Annotated[str, BeforeValidator(_as_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(as_list)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section:
+    """One section of the config. Its defaults stand in `conf/`.
+
+    A rule that spans fields goes into `__post_init__` and raises `UserError`.
+    """
+
+    __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+S = TypeVar("S", bound=Section)
+
+
+def check_section(kind: type[S], values: Mapping[str, Any], name: str) -> S:
+    """Build section `name` from its resolved values, or say which key is wrong and why."""
+    try:
+        return _adapter(cast(Hashable, kind)).validate_python(values)
+    except ValidationError as error:
+        raise UserError(_explain(error, kind, values, name)) from None
+
+
+def find_plugin(package: str, module: str, attribute: str) -> Any:
+    """The `attribute` of a module of one of our packages; no other code can be named this way."""
+    if module in _modules(package):
+        found = getattr(importlib.import_module(f"{package}.{module}"), attribute, None)
+        if found is not None:
+            return found
+    raise UserError(f"{package} has no {attribute.lower()} named {module!r}. Check its spelling.")
+
+
+@cache
+def _modules(package: str) -> frozenset[str]:
+    path = importlib.import_module(package).__path__
+    return frozenset(module.name for module in pkgutil.iter_modules(path))
+
+
+@cache
+def _adapter(kind: type[Section]) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def _explain(
+    error: ValidationError, kind: type[Section], values: Mapping[str, Any], name: str
+) -> str:
+    first = error.errors()[0]
+    field = str(first["loc"][0]) if first["loc"] else ""
+    key = f"{name}.{field}".strip(".")
+    if first["type"] == "missing":
+        return f"{key} is not set. Add {key}=..."
+    if first["type"] == "unexpected_keyword_argument":
+        known = (f"{name}.{known.name}" for known in fields(kind))
+        return f"{key} is not a config key.{suggestion(key, known)}"
+    rules = dict.fromkeys(
+        re.sub(r"^Input should be |^Value error, |, (got|unable) .*", "", fault["msg"])
+        for fault in error.errors()
+        if fault["loc"][:1] == first["loc"][:1]
+    )
+    return f"{key} must be {' or '.join(rules)}; got {values[field] if field else values!r}."

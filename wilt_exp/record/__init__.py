@@ -1,0 +1,1 @@
+"""The record: its schema, its store, and the migration from format 1."""

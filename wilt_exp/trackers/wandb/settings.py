@@ -1,0 +1,34 @@
+"""The `wandb` section."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.sections import Count, Section, Text, Texts
+
+LONGEST_LABEL = 64
+"""W&B's limit for a tag or a job type."""
+_NOT_IN_PROJECTS = "/\\#?%:"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wandb(Section):
+    mode: Literal["disabled", "offline", "online"]
+    project: Text | None
+    entity: Text | None
+    tags: Texts
+    max_runs: Count
+    timeout: Annotated[float, Field(gt=0, le=86_400)]
+
+    def __post_init__(self) -> None:
+        """W&B would refuse these only after the fitting."""
+        for tag in self.tags:
+            if not 0 < len(tag) <= LONGEST_LABEL:
+                raise UserError(f"wandb.tags must have 1 to 64 characters each; got {tag!r}.")
+        if self.project and (len(self.project) > 128 or set(self.project) & set(_NOT_IN_PROJECTS)):
+            raise UserError(
+                f"wandb.project must have at most 128 characters and none of {_NOT_IN_PROJECTS}; "
+                f"got {self.project!r}."
+            )

@@ -1,0 +1,38 @@
+"""What W&B is to show, as plain data that can travel to the sender."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+
+from wilt_exp.base.arrays import Json
+
+EPOCH = "epoch"
+STUDY = "study"
+CONFIGURATION = "configuration-"
+FOLDER = "wandb"
+LOG = "wilt-exp.log"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunView:
+    key: str
+    """Names the run within its record. The history under one key may grow but never changes."""
+    name: str
+    job_type: str
+    config: Json
+    tags: list[str] = field(default_factory=list)
+    notes: str = ""
+    failed: bool = False
+    history: dict[str, list[float | None]] = field(default_factory=dict)
+    """Columns of equal length, one of which is EPOCH."""
+    summary: Json = field(default_factory=dict)
+    charts: dict[str, Json] = field(default_factory=dict)
+    """Plotly figures."""
+    tables: dict[str, Json] = field(default_factory=dict)
+    """Each has `columns` and `rows`."""
+    model: str | None = None
+    """The path of a saved model."""
+
+
+def digest(document: object) -> str:
+    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:12]

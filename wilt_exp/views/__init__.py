@@ -1,0 +1,1 @@
+"""The terminal and the pages. They read a record and nothing else."""

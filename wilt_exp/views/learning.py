@@ -1,0 +1,100 @@
+"""Training and validation curves: of one trial as lines, of many as bands."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from wilt_exp.base.arrays import Floats, Json
+from wilt_exp.base.charts import band, line, vertical
+from wilt_exp.base.elements import Chart, Element, Table, axes, colour
+from wilt_exp.record.record import Record
+
+Curves = Mapping[str, Floats]
+
+_SIDES = {"train/loss": "training", "val/loss": "validation"}
+_MOST_EPOCHS = 500
+_MOST_CURVES = 2000
+_STOPS = {
+    "max_epochs": "it reached trainer.max_epochs",
+    "tolerance": "the loss fell by less than optimizer.tolerance",
+    "patience": "no better epoch came within trainer.patience",
+    "no_descent": "no step lowered the loss",
+    "non_finite": "a step was not finite, so the last good point was kept",
+    "pruned": "the search pruned it",
+}
+BAND_NOTE = "The median and the middle 80%. A fit that has stopped keeps its last value."
+
+
+def learning_charts(record: Record) -> list[Element]:
+    curves, kept = record.trial_curves, record.summary["kept"]["trials"]
+    charts: list[Element] = []
+    if len(kept) == 1 and kept[0] in curves:
+        own, best = curves[kept[0]], record.summary["best_epoch"]
+        mark = {"shapes": [vertical(best, f" best epoch, {best}")]} if _has(own, "val/loss") else {}
+        title = "Loss by epoch" if len(curves) == 1 else f"The kept model, trial {kept[0]}"
+        charts.append(
+            Chart(
+                title, _losses([own]), axes("epoch", "loss", yaxis={"rangemode": "tozero"}) | mark
+            )
+        )
+        if _has(own, "val/macro_f1"):
+            traces = curve_traces([own], "val/macro_f1", "validation", colour(1))
+            charts.append(Chart("Macro F1 by epoch", traces, axes("epoch", "macro F1") | mark))
+    if len(curves) > 1:
+        layout = axes("epoch", "loss", yaxis={"rangemode": "tozero"})
+        charts.append(
+            Chart(f"All {len(curves):,} fits", _losses(list(curves.values())), layout, BAND_NOTE)
+        )
+    return charts
+
+
+def epoch_elements(record: Record) -> list[Element]:
+    kept = record.summary["kept"]["trials"]
+    row = record.batches.rows([record.summary["kept"]["selection"]])
+    trial = next(own for own in row if own["trial"] == kept[0])
+    if len(kept) > 1 or "stop" not in trial:
+        return []
+    names = [name for name in (*_SIDES, "val/macro_f1") if f"last_{name}" in trial]
+    rows = [
+        ["best (kept)", trial["best_epoch"], *(trial[name] for name in names)],
+        ["last", trial["epochs"], *(trial[f"last_{name}"] for name in names)],
+    ]
+    note = f"It stopped because {_STOPS[trial['stop']]}."
+    return [Table("The kept model's epochs", ["", "epoch", *names], rows, note)]
+
+
+def curve_traces(
+    trials: Sequence[Curves], name: str, title: str, hue: str, dash: str = "solid"
+) -> list[Json]:
+    """One trial's curve, or the median and band of several."""
+    present = [own[name] for own in trials[:: len(trials) // _MOST_CURVES + 1] if _has(own, name)]
+    if not present:
+        return []
+    epochs, values = aligned(present)
+    if len(present) == 1:
+        return [line(title, epochs, values[0], hue, dash=dash)]
+    low, median, high = np.quantile(values, [0.1, 0.5, 0.9], axis=0)
+    known = ~np.isnan(median)
+    return [
+        band(epochs[known], low[known], high[known], hue),
+        line(title, epochs, median, hue, dash=dash),
+    ]
+
+
+def aligned(curves: Sequence[Floats]) -> tuple[Floats, Floats]:
+    """(epochs,) and (curves, epochs), thinned if long. An ended curve keeps its last value."""
+    longest = max(map(len, curves))
+    epochs = np.unique(np.linspace(0, longest - 1, min(longest, _MOST_EPOCHS)).round().astype(int))
+    return epochs, np.array([curve.take(epochs, mode="clip") for curve in curves])
+
+
+def _has(curves: Curves, name: str) -> bool:
+    return name in curves and not np.isnan(curves[name][-1])
+
+
+def _losses(trials: Sequence[Curves]) -> list[Json]:
+    return [
+        t
+        for n, (name, side) in enumerate(_SIDES.items())
+        for t in curve_traces(trials, name, side, colour(n))
+    ]
