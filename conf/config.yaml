@@ -14,6 +14,9 @@ defaults:
 
 out: null # the record's folder; by default a new one under outputs/
 shards: null # jobs for a Hydra launcher; null: one a core, at least 8
+tags: null # such as [pilot,north]; these and the note change no result
+note: null
+analyses: {} # your own by name, or null for a built-in one that is not wanted
 seed: 0 # starting weights and batch order
 
 split:

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wilt_exp.deploy.loading import open_model
-from wilt_exp.deploy.outputs import check_output
 from wilt_exp.models.saved import Model
 from wilt_exp.record.record import Record
 
@@ -57,6 +55,7 @@ class Predictor:
     def export(self, kind: str, path: Path | str) -> None:
         """Write the model as python, html, onnx or rules."""
         from wilt_exp.deploy.export import export_model
+        from wilt_exp.deploy.outputs import check_output
 
         check_output(Path(path), [])
         export_model(self.model, kind, Path(path))
@@ -70,5 +69,7 @@ def load_model(
     trust_code: bool = False,
 ) -> Predictor:
     """The selected model of a record, or that of another trial."""
+    from wilt_exp.deploy.loading import open_model
+
     path = record.path if isinstance(record, Record) else record
     return Predictor(open_model(path, trial, last_epoch, trust_code))

@@ -10,3 +10,6 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Array: TypeAlias = NDArray[Any]
 Json: TypeAlias = dict[str, Any]
+"""Only at the edges: configs before they are checked, files, and Plotly's figures."""
+Keys: TypeAlias = dict[str, object]
+"""Values by dotted config key, such as `{"model.hidden": 4}`."""

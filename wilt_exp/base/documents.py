@@ -1,13 +1,19 @@
 """Nested plain data: configs addressed by dotted keys, and strict JSON."""
 
+import hashlib
 import json
-import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Hashable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-import numpy as np
+import pydantic_core
 
 from wilt_exp.base.arrays import Json
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+T = TypeVar("T")
 
 ABSENT: Any = object()
 
@@ -55,21 +61,35 @@ def updated(document: Json, changes: Mapping[str, Any]) -> Json:
     return document
 
 
-def plain(value: Any) -> Any:
-    """Without NumPy types, and with None for NaN and infinity, which JSON cannot hold."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    return value
+def to_json(value: object, indent: int | None = None, *, strict: bool = True) -> str:
+    """Takes dataclasses and NumPy too. Strict JSON has null for NaN and infinity."""
+    return pydantic_core.to_json(
+        value,
+        indent=indent,
+        inf_nan_mode="null" if strict else "constants",
+        fallback=lambda array: array.tolist(),
+    ).decode()
 
 
-def to_json(value: Any, indent: int | None = None) -> str:
-    try:
-        return json.dumps(value, indent=indent, allow_nan=False)
-    except (TypeError, ValueError):
-        return json.dumps(plain(value), indent=indent)
+def plain(value: object, *, strict: bool = True) -> Any:
+    """As it would come back from a JSON file."""
+    return json.loads(to_json(value, strict=strict))
+
+
+def typed(kind: type[T], document: object) -> T:
+    """The dataclass for a JSON text or its plain values. Raises `ValueError` for a misfit."""
+    adapter = type_adapter(cast(Hashable, kind))
+    if isinstance(document, str | bytes):
+        return adapter.validate_json(document)
+    return adapter.validate_python(document)
+
+
+@cache
+def type_adapter(kind: Any) -> "TypeAdapter[Any]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
+
+
+def digest(document: object, length: int = 16) -> str:
+    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:length]

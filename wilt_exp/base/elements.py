@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from wilt_exp.base.arrays import Json
+from wilt_exp.base.scenes import Scene
 
 Cell: TypeAlias = str | int | float | None
 """None and NaN are shown as undefined."""
@@ -15,6 +16,7 @@ COLOURS = ("#2a6f97", "#d9722b", "#3f8f5b", "#b5446e", "#7b5ea7", "#a08a2d", "#2
 @dataclass(frozen=True)
 class Text:
     text: str
+    kind: Literal["Text"] = "Text"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Table:
     note: str = ""
     shaded: bool = False
     """Colour each count by its share of its row."""
+    kind: Literal["Table"] = "Table"
 
     @property
     def is_wide(self) -> bool:
@@ -49,27 +52,32 @@ class Chart:
     layout: Json = field(default_factory=dict)
     note: str = ""
     wide: bool = False
+    kind: Literal["Chart"] = "Chart"
 
 
-@dataclass(frozen=True)
-class Html:
-    """For the report alone. Whoever makes the markup escapes it; it is never read from a record."""
+@dataclass(frozen=True, kw_only=True)
+class TreeDiagram:
+    """`column`, `value`, `label` and `cases` have an item for each node, numbered as in `Tree`."""
 
-    title: str
-    markup: str
+    pruning: str
+    grown: dict[str, int | float]
+    pruned: dict[str, int | float]
+    """The leaves, depth and errors, before and after pruning."""
+    classes: list[str]
+    weighted: bool
+    columns: list[str]
+    categorical: list[bool]
+    importance: dict[str, float]
+    column: list[int]
+    value: list[str]
+    label: list[int]
+    cases: list[list[int | float]]
+    """Unweighted: class, count, class, count, for the classes that the node has."""
+    kind: Literal["TreeDiagram"] = "TreeDiagram"
 
 
-Element: TypeAlias = Text | Table | Chart | Html
-_STORED = {kind.__name__: kind for kind in (Text, Table, Chart)}
-
-
-def stored(element: Element) -> Json:
-    return {"block": type(element).__name__, **vars(element)}
-
-
-def restored(document: Json) -> Element:
-    values = dict(document)
-    return _STORED[values.pop("block")](**values)
+Element: TypeAlias = Text | Table | Chart | TreeDiagram | Scene
+"""All are plain data, so a record can hold them and a view needs none of their makers' code."""
 
 
 def label(text: object) -> str:

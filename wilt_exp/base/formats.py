@@ -4,7 +4,7 @@ from pathlib import Path
 
 from wilt_exp.base.errors import UserError
 
-FORMAT = 1
+FORMAT = 2
 
 
 def check_format(found: object, path: Path) -> None:

@@ -1,15 +1,16 @@
 """Typed config sections, and the check that turns a plain mapping into one."""
 
-import importlib
-import pkgutil
+import json
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, fields
-from functools import cache
+from dataclasses import MISSING, dataclass, fields
+from dataclasses import Field as DataclassField
+from functools import cached_property
 from typing import Annotated, Any, TypeVar, cast
 
-from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
 
+from wilt_exp.base.documents import plain, type_adapter
 from wilt_exp.base.errors import UserError, suggestion
 
 
@@ -35,10 +36,28 @@ Texts = Annotated[tuple[Text, ...], BeforeValidator(as_list)]
 class Section:
     """One section of the config. Its defaults stand in `conf/`.
 
+    A key that is added later also needs a default here, with the behaviour from before. Such
+    defaults are left out of a result's key, so that older records still resume.
+
     A rule that spans fields goes into `__post_init__` and raises `UserError`.
     """
 
     __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    @property
+    def free_keys(self) -> tuple[str, ...]:
+        """Those that change no result, and so may differ when a record is resumed."""
+        return ()
+
+    @cached_property
+    def deciding_text(self) -> str:
+        """The section's part in a result's key: all but its free keys and its defaults."""
+        values = {
+            field.name: getattr(self, field.name)
+            for field in fields(self)
+            if field.name not in self.free_keys and getattr(self, field.name) != _default(field)
+        }
+        return json.dumps(plain(values, strict=False), sort_keys=True)
 
 
 S = TypeVar("S", bound=Section)
@@ -47,29 +66,13 @@ S = TypeVar("S", bound=Section)
 def check_section(kind: type[S], values: Mapping[str, Any], name: str) -> S:
     """Build section `name` from its resolved values, or say which key is wrong and why."""
     try:
-        return _adapter(cast(Hashable, kind)).validate_python(values)
+        return type_adapter(cast(Hashable, kind)).validate_python(values)
     except ValidationError as error:
         raise UserError(_explain(error, kind, values, name)) from None
 
 
-def find_plugin(package: str, module: str, attribute: str) -> Any:
-    """The `attribute` of a module of one of our packages; no other code can be named this way."""
-    if module in _modules(package):
-        found = getattr(importlib.import_module(f"{package}.{module}"), attribute, None)
-        if found is not None:
-            return found
-    raise UserError(f"{package} has no {attribute.lower()} named {module!r}. Check its spelling.")
-
-
-@cache
-def _modules(package: str) -> frozenset[str]:
-    path = importlib.import_module(package).__path__
-    return frozenset(module.name for module in pkgutil.iter_modules(path))
-
-
-@cache
-def _adapter(kind: type[Section]) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+def _default(field: DataclassField[Any]) -> object:
+    return field.default if field.default_factory is MISSING else field.default_factory()
 
 
 def _explain(

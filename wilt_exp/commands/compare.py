@@ -5,7 +5,8 @@ from pathlib import Path
 
 from wilt_exp.base.console import output
 from wilt_exp.base.errors import UserError
-from wilt_exp.record.record import MANIFEST, Record
+from wilt_exp.deploy.outputs import check_output
+from wilt_exp.record.record import Record
 from wilt_exp.views.comparison import compare
 from wilt_exp.views.report import write_page
 from wilt_exp.views.terminal import print_elements
@@ -23,10 +24,9 @@ def run(arguments: argparse.Namespace) -> None:
     paths = list({path.resolve(): path for path in arguments.records}.values())
     if not 2 <= len(paths) <= MOST_RECORDS:
         raise UserError(f"compare takes 2 to {MOST_RECORDS} different records; got {len(paths)}.")
-    if page.suffix.lower() not in (".html", ".htm") or (
-        page.exists() and (page.parent / MANIFEST).exists()
-    ):
-        raise UserError(f"Cannot write the page as {page}. Give a .html name that no record holds.")
+    if page.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"Cannot write the page as {page}. Give a name that ends in .html.")
+    check_output(page, [])
     answer, parts = compare([Record(path) for path in paths])
     write_page(
         page, title="comparison", subtitle=f"{len(paths)} records", answer=answer, parts=parts

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from wilt_exp.base.console import output
 from wilt_exp.base.errors import UserError
-from wilt_exp.record.record import MANIFEST, Record
+from wilt_exp.record.files import EXPERIMENT, MANIFEST
+from wilt_exp.record.record import Record
+from wilt_exp.record.summary import Brief
 
-_HEADER = ("record", "status", "data", "fits", "result")
+_HEADER = ("record", "status", "data", "fits", "result", "tags")
 _DEEPEST = 3
 
 
@@ -33,7 +35,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _candidates(folder: Path, depth: int) -> Iterator[Path]:
-    if os.path.isfile(folder / MANIFEST):  # noqa: PTH113 - Path.is_file raises if it may not look
+    # Path.is_file raises if it may not look.
+    if any(os.path.isfile(folder / name) for name in (MANIFEST, EXPERIMENT)):  # noqa: PTH113
         yield folder
     elif depth and os.access(folder, os.R_OK):
         for child in sorted(folder.iterdir()):
@@ -44,21 +47,22 @@ def _candidates(folder: Path, depth: int) -> Iterator[Path]:
 def _row(path: Path) -> tuple[str, ...]:
     try:
         record = Record(path)
-        summary = record.summary
-        data, fits = summary.get("data", {}).get("name", ""), summary.get("trials")
-        return str(path), record.status, data, f"{fits:,}" if fits else "", _result(record)
+        brief, tags = Brief.of(record.summary), " ".join(record.tags)
+        return str(path), record.status, brief.data, _fits(record, brief), _result(brief), tags
     except UserError as error:
-        return str(path), "unreadable", "", "", str(error)
+        return str(path), "unreadable", "", "", str(error), ""
 
 
-def _result(record: Record) -> str:
-    summary = record.summary
-    side = next(
-        (side for side in ("test", "val", "train") if "accuracy" in summary.get(side, {})), None
-    )
-    if side is None:
+def _fits(record: Record, brief: Brief) -> str:
+    if record.status in ("finished", "failed"):
+        return f"{brief.trials or 0:,}"
+    progress = record.progress
+    return f"{progress.done:,}" + (f" of {progress.planned:,}" if progress.planned else "")
+
+
+def _result(brief: Brief) -> str:
+    if brief.accuracy is None:
         return ""
-    low, high = summary["interval"].get("accuracy", (None, None))
+    low, high = brief.interval
     interval = "" if low is None else f" ({low:.3f} to {high:.3f})"
-    mean = "mean " if "repeats" in summary else ""
-    return f"{mean}{side} accuracy {summary[side]['accuracy']:.3f}{interval}"
+    return f"{'mean ' * brief.is_mean}{brief.side} accuracy {brief.accuracy:.3f}{interval}"

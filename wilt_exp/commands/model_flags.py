@@ -20,7 +20,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
         "--last-epoch", action="store_true", help="the last epoch's weights, not the best epoch's"
     )
     flags.add_argument(
-        "--trust-code", action="store_true", help="allow importing the model's own nn.Module"
+        "--trust-code", action="store_true", help="allow importing the model's own code"
     )
 
 

@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--offline", action="store_true", help="write the runs into RECORD/wandb and send nothing"
     )
     parser.add_argument(
-        "--trust-code", action="store_true", help="allow importing the trials' own nn.Module"
+        "--trust-code", action="store_true", help="not needed: models are sent without their code"
     )
     flags = parser.add_argument_group("instead of the record's wandb settings")
     flags.add_argument("--project")
@@ -24,23 +24,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from wilt_exp.base.sections import check_section
-    from wilt_exp.record.batches import Outcome
-    from wilt_exp.record.models import stored_model
-    from wilt_exp.record.record import INTERRUPTED, Record
-    from wilt_exp.record.writer import claimed
+    from wilt_exp.record.folder import claimed
+    from wilt_exp.record.record import Record
     from wilt_exp.trackers.wandb.client import Client
     from wilt_exp.trackers.wandb.naming import Naming
     from wilt_exp.trackers.wandb.publishing import publish
     from wilt_exp.trackers.wandb.settings import Wandb
 
-    def save_model(record: Record, outcome: Outcome, trial: int, path: Path) -> None:
-        stored_model(record.batches, outcome, trial, trust_code=arguments.trust_code).save(path)
-
     record = Record(arguments.record)
-    if record.summary["status"] == INTERRUPTED:
+    if record.status not in ("finished", "failed"):
         raise record.unfinished()
     given = {key: value for key in _SETTINGS if (value := getattr(arguments, key)) is not None}
     mode = {"mode": "offline" if arguments.offline else "online"}
     settings = check_section(Wandb, record.config["wandb"] | given | mode, "wandb")
     with claimed(record.path), Client(Naming(record), settings) as client:
-        publish(record, client, save_model)
+        publish(record, client)

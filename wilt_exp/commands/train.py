@@ -29,8 +29,8 @@ Trains a classifier and writes a record. A choice brings the defaults that suit 
 Groups:
 {groups}
 
-Keys: out, seed, split.seed, split.val, split.test, split.folds, model.hidden, loss.weights,
-  optimizer.l2, trainer.max_epochs, trainer.patience, trainer.threads, decision.recall, ...
+Keys: out, tags, note, seed, split.seed, split.val, split.test, split.folds, model.hidden,
+  loss.weights, optimizer.l2, trainer.max_epochs, trainer.patience, decision.recall, ...
   `--cfg job` prints them all, with their values under your overrides.
 
 Examples:
@@ -67,17 +67,17 @@ def run(arguments: argparse.Namespace) -> None:
         lines = (f"  {group:11}{', '.join(composer.options(group))}" for group in _GROUPS)
         output.print(_HELP.format(groups="\n".join(lines)), soft_wrap=True)
         return
-    from wilt_exp.config.sweep import recorded_config
+    from wilt_exp.config.sweep import stored_sweep
     from wilt_exp.experiments.design import design
 
     experiment = design(arguments.overrides, sources, multirun=arguments.multirun)
     if arguments.cfg:
-        yaml.safe_dump(recorded_config(experiment.arms), sys.stdout, sort_keys=False)
+        yaml.safe_dump(stored_sweep(experiment.arms).to_config(), sys.stdout, sort_keys=False)
         return
     from wilt_exp.experiments.experiment import run_experiment
     from wilt_exp.views.terminal import show
 
     record = run_experiment(experiment)
-    if "kept" in record.summary:
+    if record.findings.outcome:
         show(record)
     record.require_success()

@@ -9,18 +9,18 @@ from pathlib import Path
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.hydra_config import HydraConfig
 from hydra.core.object_type import ObjectType
-from hydra.core.utils import JobRuntime, setup_globals
+from hydra.core.plugins import Plugins
 from hydra.errors import HydraException
 from hydra.types import RunMode
-from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from wilt_exp.base.arrays import Json
 from wilt_exp.base.errors import UserError, suggestion
+from wilt_exp.config.hydra_state import own_hydra_state
+from wilt_exp.config.limits import CheckedFiles
 from wilt_exp.config.overrides import Change
 
 _PACKAGE = Path(__file__).parents[1]
@@ -44,44 +44,64 @@ class Sources:
         ]
 
 
+@dataclass(frozen=True, eq=False)
+class Composition:
+    """The config under one choice of groups."""
+
+    whole: DictConfig
+    """With Hydra's own part. It stays inside this package."""
+    config: Json
+    """The rest, as plain data with its interpolations."""
+
+    @property
+    def choices(self) -> dict[str, str | None]:
+        """By group."""
+        return dict(self.whole.hydra.runtime.choices)
+
+    @property
+    def is_multirun(self) -> bool:
+        return bool(self.whole.hydra.mode)
+
+    @property
+    def has_launcher(self) -> bool:
+        return not self.whole.hydra.launcher._target_.endswith(".BasicLauncher")
+
+    @property
+    def sweeps(self) -> list[str]:
+        """`hydra.sweeper.params`, as overrides."""
+        params = self.whole.hydra.sweeper.get("params")
+        return [f"{k}={v}" for k, v in as_plain(params, resolve=False).items()] if params else []
+
+
 class Composer:
     def __init__(self, sources: Sources) -> None:
-        setbase("1.3")
-        setup_globals()
-        JobRuntime().set("name", "wilt-exp")
         search_path = create_config_search_path(str(CONF))
         if folder := sources.config_dir:
             if not folder.is_dir():
                 raise UserError(f"The config folder {folder} does not exist. Check its spelling.")
+            Plugins.instance().register(CheckedFiles)
             # Before ours, so that a file named like a built-in one is not silently ignored.
-            search_path.prepend("user", f"file://{folder.absolute()}", SearchPathQuery("main"))
+            address = f"{CheckedFiles.scheme()}://{folder.absolute()}"
+            search_path.prepend("user", address, SearchPathQuery("main"))
         self.sources = sources
         self.loader = ConfigLoaderImpl(search_path)
         self.hydra_overrides: list[str] = []
-        self._composed: dict[tuple[str, ...], tuple[DictConfig, Json]] = {}
+        self._composed: dict[tuple[str, ...], Composition] = {}
 
-    def compose(self, groups: Sequence[Change]) -> tuple[DictConfig, Json]:
-        """The whole config, and its part outside `hydra` as plain data with interpolations."""
+    def compose(self, groups: Sequence[Change]) -> Composition:
         key = tuple(map(str, groups))
         if key not in self._composed:
             for group in groups:
                 self._check_option(group)
-            overrides = [*key, *self.hydra_overrides]
-            with explained():
-                whole = self.loader.load_configuration(
-                    self.sources.config_name, overrides, RunMode.RUN
-                )
-            HydraConfig.instance().set_config(whole)  # lets ${hydra:...} resolve
+            whole = self.load(key)
             own = OmegaConf.masked_copy(whole, [str(name) for name in whole if name != "hydra"])
-            self._composed[key] = whole, as_plain(own, resolve=False)
+            self._composed[key] = Composition(whole, as_plain(own, resolve=False))
         return self._composed[key]
 
-    def for_launcher(self, whole: DictConfig, defaults: Sequence[str]) -> DictConfig:
-        """A config with the same launcher as `whole`, wherever that was chosen."""
-        overrides = [*defaults, *self.hydra_overrides]
-        config = self.loader.load_configuration(self.sources.config_name, overrides, RunMode.RUN)
-        config.hydra.launcher = whole.hydra.launcher
-        return config
+    def load(self, overrides: Sequence[str]) -> DictConfig:
+        with own_hydra_state(), explained():
+            every = [*overrides, *self.hydra_overrides]
+            return self.loader.load_configuration(self.sources.config_name, every, RunMode.RUN)
 
     def options(self, group: str) -> list[str]:
         return self.loader.get_group_options(group, ObjectType.CONFIG)
@@ -108,6 +128,8 @@ def explained() -> Iterator[None]:
     """Turn Hydra's and OmegaConf's long messages into their first paragraph."""
     try:
         yield
+    except RecursionError:
+        raise UserError("The config's keys refer to each other too deeply. Flatten them.") from None
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         paragraph = re.split(r"\n\n|\n +full_key", str(error).strip() or str(error.__cause__))[0]
         raise UserError(f"The config cannot be built: {' '.join(paragraph.split())}") from error

@@ -4,20 +4,22 @@ import math
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString, RangeSweep
+from hydra.core.override_parser.types import Override, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
 from wilt_exp.base.arrays import Json
 from wilt_exp.base.documents import ABSENT, assigned, flattened, lookup
 from wilt_exp.base.errors import UserError, suggestion
+from wilt_exp.base.hydra_text import hydra_text
+from wilt_exp.config.limits import check_nesting
 
 MOST_ARMS = 100_000
-_BARE_WORD = re.compile(r"(?!(?i:null|true|false|inf|nan)$)[A-Za-z_/][\w./-]*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -105,18 +107,6 @@ def _is_group(override: Override, loader: ConfigLoader) -> bool:
     return is_named and any(s.is_group(override.key_or_group) for s in loader.get_sources())
 
 
-def hydra_text(value: Any) -> str:
-    """Text that Hydra's parser reads back as this value."""
-    if isinstance(value, str):
-        bare = _BARE_WORD.fullmatch(value)
-        return value if bare else QuotedString(value, Quote.double).with_quotes()
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(hydra_text, value))}]"
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{hydra_text(item)}" for key, item in value.items()) + "}"
-    return "null" if value is None else str(value).lower()
-
-
 def unknown_key(key: str, config: Json) -> UserError:
     known = [*flattened(config), *config]
     section = key.partition(".")[0]
@@ -130,19 +120,22 @@ def unknown_key(key: str, config: Json) -> UserError:
 def _parse_one(parser: OverridesParser, text: str) -> Override:
     """Names like `forêt.csv` and `plots(1).csv` are outside Hydra's grammar until quoted."""
     key, equals, value = text.partition("=")
-    is_path = "," in value and os.path.exists(value)  # noqa: PTH110 - Path raises for long names
-    for attempt in (text, f"{key}{equals}{_quoted(value, is_path)}")[is_path:]:
-        try:
-            return parser.parse_overrides([attempt])[0]
-        except HydraException:
-            continue
+    check_nesting(text, f"The override of {key[:60]}")
+    # Path.exists would raise for a long name.
+    is_one_path = "," in value and os.path.exists(value)  # noqa: PTH110
+    spellings = (
+        [f"{key}={hydra_text(value)}"] if is_one_path else [text, key + equals + _quoted(value)]
+    )
+    for spelling in spellings:
+        with suppress(HydraException):
+            return parser.parse_overrides([spelling])[0]
     raise UserError(f"Cannot read the override {text!r}. Write key=value; see --help.")
 
 
-def _quoted(value: str, is_path: bool) -> str:
-    if not is_path and value.startswith("[") and value.endswith("]"):
+def _quoted(value: str) -> str:
+    if value.startswith("[") and value.endswith("]"):
         return hydra_text([item.strip() for item in value[1:-1].split(",")])
-    is_one = "," not in value or re.match(r"\w+\(.*\)$", value) or is_path
+    is_one = "," not in value or re.match(r"\w+\(.*\)$", value)
     return ",".join(map(hydra_text, [value] if is_one else value.split(",")))
 
 

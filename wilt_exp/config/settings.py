@@ -1,22 +1,24 @@
 """One trial's config, checked into typed sections."""
 
 import json
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self, cast
 
-from wilt_exp.base.arrays import Json
-from wilt_exp.base.documents import assigned
+from wilt_exp.base.arrays import Json, Keys
+from wilt_exp.base.documents import assigned, digest
 from wilt_exp.base.errors import UserError, suggestion
-from wilt_exp.base.sections import S, Section, Seed, check_section, find_plugin
+from wilt_exp.base.sections import S, Section, Seed, check_section
+from wilt_exp.base.source_files import SourceFile
+from wilt_exp.base.user_code import code_of
 from wilt_exp.data.cleaning import Cleaning
-from wilt_exp.data.dataset import Source
+from wilt_exp.data.dataset import SOURCES, Source
 from wilt_exp.data.features import Features
 from wilt_exp.data.splits import Split
 from wilt_exp.evaluation.policy import Policy
-from wilt_exp.models.family import Family
+from wilt_exp.models.family import FAMILIES, Family
 from wilt_exp.models.training import Loss, Optimizer, Trainer
 
 
@@ -33,8 +35,8 @@ class Settings:
     trainer: Trainer
     decision: Policy
 
-    def changed(self, changes: Mapping[str, Any]) -> Self:
-        """With other values for `seed` or `section.key`. The caller vouches for their types."""
+    def for_trial(self, changes: Keys) -> Self:
+        """With a family's own values for `seed` or `section.key`, which are not checked again."""
         parts: dict[str, Any] = {}
         for key, value in changes.items():
             name, _, field = key.partition(".")
@@ -42,8 +44,27 @@ class Settings:
             parts[name] = replace(section, **{field: value}) if field else value
         return replace(self, **parts) if parts else self
 
+    @property
+    def digest(self) -> str:
+        """Equal for settings that give the same result on the same data and code."""
+        sections = (own for own in vars(self).values() if isinstance(own, Section))
+        return digest([self.seed, *(own.deciding_text for own in sections)])
 
-_SECTIONS = {*(field.name for field in fields(Settings)), "study", "wandb"}
+    @property
+    def code(self) -> dict[str, SourceFile]:
+        """By module, the user's source behind the model and the loss."""
+        targets = {"model._target_": self.model.code, "loss._target_": self.loss.target}
+        found = (code_of(target, key) for key, target in targets.items() if target)
+        return {file.module: file for files in found for file in files}
+
+
+_WHOLE_EXPERIMENT = ("out", "shards", "tags", "note", "study", "analyses", "wandb", "hydra")
+_SECTIONS = {*(field.name for field in fields(Settings)), "study", "analyses", "wandb"}
+
+
+def is_for_whole_experiment(key: str) -> bool:
+    """Such a key cannot differ between arms."""
+    return key.partition(".")[0] in _WHOLE_EXPERIMENT
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +112,7 @@ def section(config: Json, name: str) -> Json:
 
 
 def source_of(config: Json) -> type[Source]:
-    return find_plugin("wilt_exp.data", str(section(config, "data").get("source")), "SOURCE")
+    return SOURCES.find(str(section(config, "data").get("source")))
 
 
 def family_of(config: Json) -> type[Family]:
@@ -122,7 +143,7 @@ def _check_own_keys(config: Json) -> None:
 
 
 def _family(name: object) -> type[Family]:
-    return find_plugin("wilt_exp.models", str(name), "FAMILY")
+    return FAMILIES.find(str(name))
 
 
 def _with_own_module(values: Json) -> Json:

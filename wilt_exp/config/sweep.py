@@ -6,55 +6,70 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from omegaconf import OmegaConf
 
-from wilt_exp.base.arrays import Json
+from wilt_exp.base.arrays import Json, Keys
 from wilt_exp.base.documents import ABSENT, lookup, updated
 from wilt_exp.base.errors import UserError
-from wilt_exp.config.composer import Composer, as_plain, explained
-from wilt_exp.config.overrides import MOST_ARMS, Axis, Change, hydra_text, parse, unknown_key
+from wilt_exp.base.hydra_text import ARM, title
+from wilt_exp.config.composer import Composer, Composition, as_plain, explained
+from wilt_exp.config.hydra_state import own_hydra_state
+from wilt_exp.config.limits import check_interpolations
+from wilt_exp.config.overrides import MOST_ARMS, Axis, Change, parse, unknown_key
 from wilt_exp.config.settings import Settings, check_settings, family_of, with_absolute_paths
-
-_NETWORK_GROUPS = ("loss", "optimizer")
-_NETWORK_KEYS = (*_NETWORK_GROUPS, "trainer.max_epochs", "trainer.patience", "trainer.batch_size")
+from wilt_exp.record.sweep import SWEEP, Sweep
 
 
 class Template:
     """A composed config in which plain values can be set at almost no cost."""
 
-    def __init__(self, raw: Json) -> None:
-        self.raw = raw
+    def __init__(self, raw: Json, composition: Composition) -> None:
+        self.raw, self.composition = raw, composition
         self._mentioned = set(re.findall(r"\w+", " ".join(re.findall(r"\$\{.*?\}", repr(raw)))))
         self._resolved: dict[str, Json] = {}
 
-    def has(self, key: str) -> bool:
-        for_networks = key in _NETWORK_KEYS and not family_of(self.raw).has_epochs
-        return not for_networks and lookup(self.raw, key) is not ABSENT
+    @property
+    def study(self) -> str | None:
+        """The option of the group, if the config has groups."""
+        return self.composition.choices.get("study")
 
-    def configured(self, values: Mapping[str, Any]) -> Json:
+    def has(self, key: str) -> bool:
+        is_used = key not in family_of(self.raw).capabilities.unused_keys
+        return is_used and lookup(self.raw, key) is not ABSENT
+
+    def configured(self, values: Keys) -> Json:
         """OmegaConf resolves again only for values that an interpolation might refer to."""
         early = {
             key: v for key, v in values.items() if self._mentioned.intersection(key.split("."))
         }
         if (key := repr(early)) not in self._resolved:
-            with explained():
-                unresolved = OmegaConf.create(updated(self.raw, early))
-            self._resolved[key] = as_plain(unresolved, resolve=True)
+            self._resolved[key] = self._resolve(updated(self.raw, early))
         return with_absolute_paths(updated(self._resolved[key], values))
+
+    def _resolve(self, raw: Json) -> Json:
+        if not self._mentioned:
+            return raw
+        with own_hydra_state(self.composition.whole), explained():
+            check_interpolations(raw)
+            return as_plain(OmegaConf.create(raw), resolve=True)
 
 
 @dataclass(frozen=True, eq=False)
 class Arm:
     """One config of a sweep."""
 
-    labels: Json
+    labels: Keys
     """The swept keys that apply to it, with its values."""
-    config: Json
+    template: Template
+    values: Keys
+    """Those that it sets in the template."""
     changes: Sequence[Change]
     """The overrides that give this arm alone."""
-    template: Template
+
+    @cached_property
+    def config(self) -> Json:
+        return self.configured({})
 
     @cached_property
     def settings(self) -> Settings:
@@ -64,9 +79,8 @@ class Arm:
     def name(self) -> str:
         return title(self.labels)
 
-
-def title(labels: Json) -> str:
-    return " ".join(v if k == "arm" else f"{k}={hydra_text(v)}" for k, v in labels.items())
+    def configured(self, changes: Keys) -> Json:
+        return self.template.configured(self.values | changes)
 
 
 def expand(
@@ -79,7 +93,7 @@ def expand(
     for name, texts in named.items() or [("", ())]:
         own = parse(texts, composer.loader)
         _check_free([axis.key for axis in axes], [axis.key for axis in own])
-        for arm in _grid(composer, latest([*own, *axes]), {"arm": name} if name else {}):
+        for arm in _grid(composer, latest([*own, *axes]), {ARM: name} if name else {}):
             if not _unused(own, [arm]):
                 arms.setdefault(repr(arm.labels), arm)
     found = list(arms.values())
@@ -95,7 +109,7 @@ def latest(axes: Sequence[Axis]) -> list[Axis]:
     return list({axis.override.get_key_element(): axis for axis in axes}.values())
 
 
-def _grid(composer: Composer, axes: Sequence[Axis], labels: Json) -> Iterator[Arm]:
+def _grid(composer: Composer, axes: Sequence[Axis], labels: Keys) -> Iterator[Arm]:
     choices = [axis.changes() for axis in axes]
     if math.prod(map(len, choices)) > MOST_ARMS:
         raise UserError(
@@ -115,9 +129,9 @@ def _grid(composer: Composer, axes: Sequence[Axis], labels: Json) -> Iterator[Ar
         places = sorted(used)
         yield Arm(
             labels | {changes[n].key: changes[n].value for n in places if axes[n].sweeps},
-            template.configured({changes[n].key: changes[n].value for n in places if is_plain[n]}),
-            [changes[n] for n in places],
             template,
+            {changes[n].key: changes[n].value for n in places if is_plain[n]},
+            [changes[n] for n in places],
         )
 
 
@@ -132,18 +146,20 @@ def _template(
 ) -> tuple[Template, set[int]]:
     """The config under all but the plain sweeps, and which of the changes apply to it."""
     used = {n for n, axis in enumerate(axes) if axis.is_group}
-    raw = composer.compose([changes[n] for n in sorted(used)])[1]
-    ignored: tuple[str, ...] = ()
-    if not family_of(raw).has_epochs:
-        raw = raw | {"optimizer": None, "loss": {"weights": raw["loss"]["weights"]}}
-        ignored = _NETWORK_KEYS
+    composition = composer.compose([changes[n] for n in sorted(used)])
+    raw = composition.config
+    ignored = family_of(raw).capabilities.unused_keys
+    if "optimizer" in ignored:
+        raw = raw | {"optimizer": None}
+    if "loss" in ignored:
+        raw = raw | {"loss": {"weights": raw["loss"]["weights"]}}
     for n, change in enumerate(changes):
         if change.key in ignored:
             used.discard(n)
         elif n not in used and (changed := change.applied(raw)) is not None:
             raw = raw if is_plain[n] else changed
             used.add(n)
-    return Template(raw), used
+    return Template(raw, composition), used
 
 
 def _check_free(typed: Collection[str], varied: Collection[str]) -> None:
@@ -160,38 +176,29 @@ def _unused(axes: Sequence[Axis], arms: Sequence[Arm]) -> list[Axis]:
 
 
 def _inapplicable(axis: Axis, config: Json) -> UserError:
-    if axis.key in _NETWORK_KEYS or (axis.key.startswith("optimizer.") and not config["optimizer"]):
+    group = "optimizer" if axis.key.startswith("optimizer.") else axis.key
+    if group in family_of(config).capabilities.unused_keys:
         family = config["model"]["family"]
         return UserError(f"{axis.text} is for networks, not for model={family}. Drop it.")
     return unknown_key(axis.key, config)
 
 
 def _recorded_sweep(first: Arm) -> list[Arm]:
-    """A record's `config.yaml` lists its arms under `sweep`."""
-    if "sweep" not in first.config:
+    """A record's `config.yaml` lists its arms."""
+    if SWEEP not in first.template.raw:
         return [first]
-    shared = {key: value for key, value in first.config.items() if key != "sweep"}
-    typed = {change.key: change.value for change in first.changes if not change.prefix}
-    _check_free(typed, [key for arm in first.config["sweep"] for key in arm["labels"]])
-    configs = (updated(shared | arm["sections"], typed) for arm in first.config["sweep"])
+    try:
+        sweep = Sweep.from_config(first.config)
+    except ValueError:
+        raise UserError(f"The key {SWEEP} holds the arms of a record. Rename yours.") from None
+    typed: Keys = {change.key: change.value for change in first.changes if not change.prefix}
+    _check_free(typed, [key for arm in sweep.arms for key in arm.labels])
+    changes = (*first.changes, Change("~", SWEEP, None))
     return [
-        Arm(
-            first.labels | arm["labels"],
-            config,
-            (*first.changes, Change("~", "sweep", None)),
-            Template(config),
-        )
-        for arm, config in zip(first.config["sweep"], configs, strict=True)
+        Arm(first.labels | arm.labels, Template(config, first.template.composition), typed, changes)
+        for arm, config in zip(sweep.arms, sweep.configs, strict=True)
     ]
 
 
-def recorded_config(arms: Sequence[Arm]) -> Json:
-    first = arms[0].config
-    sweep = [
-        {
-            "labels": arm.labels,
-            "sections": {k: v for k, v in arm.config.items() if k not in first or first[k] != v},
-        }
-        for arm in arms
-    ]
-    return first | {"out": None} | ({"sweep": sweep} if arms[0].labels or len(arms) > 1 else {})
+def stored_sweep(arms: Sequence[Arm]) -> Sweep:
+    return Sweep.of([arm.labels for arm in arms], [arm.config for arm in arms])

@@ -11,6 +11,8 @@ from typing import ClassVar
 import numpy as np
 
 from wilt_exp.base.arrays import Array, Floats, Ints, Json
+from wilt_exp.base.plugins import Plugins
+from wilt_exp.base.scenes import Scene
 from wilt_exp.base.sections import Section
 from wilt_exp.data.units import numbered_by_first_row, twin_labels
 
@@ -58,8 +60,9 @@ class Dataset:
     """Validity notes that hold for any result on this data."""
     origin: Json = field(default_factory=dict)
     """What a saved model must remember of its source, such as an image's bands. Kept small."""
-    details: Json = field(default_factory=dict)
-    """What the source shows in the report. Stored in the record, not in the model."""
+    scene: Scene | None = None
+    images: tuple[Path, ...] = ()
+    """Of imagery: what the report shows of the training sites, and the files to map."""
 
     @cached_property
     def digest(self) -> str:
@@ -80,12 +83,19 @@ class Dataset:
 
 @dataclass(frozen=True, kw_only=True)
 class Source(Section, ABC):
-    """The `data` section. Module `wilt_exp.data.<source>` names its subclass `SOURCE`."""
+    """The `data` section. A way to get a data set."""
 
     source: str
 
     path_keys: ClassVar[tuple[str, ...]] = ()
     """Keys that hold paths. They are recorded as absolute, and moving the files changes nothing."""
 
+    @property
+    def free_keys(self) -> tuple[str, ...]:
+        return self.path_keys
+
     @abstractmethod
     def load(self) -> Dataset: ...
+
+
+SOURCES = Plugins(Source, "wilt_exp.data", "wilt_exp.sources", "data.source")

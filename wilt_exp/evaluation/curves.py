@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wilt_exp.base.arrays import Bools, Floats, Ints, Json
+from wilt_exp.base.arrays import Bools, Floats, Ints
 from wilt_exp.evaluation.metrics import ratio, scored_classes
 
 _MOST_POINTS, _MOST_CLASSES = 300, 16
@@ -20,6 +20,23 @@ class Cuts:
     alarms: Floats
 
 
+@dataclass(frozen=True, kw_only=True)
+class ScoreCurves:
+    """The points of the ROC, precision-recall, gain and lift curves, the histogram of the scores,
+    and the reliability diagram. None is undefined.
+    """
+
+    recall: list[float]
+    false_alarms: list[float]
+    precision: list[float]
+    flagged: list[float]
+    lift: list[float]
+    histogram_own: list[int]
+    histogram_others: list[int]
+    mean_score: list[float | None]
+    observed_share: list[float | None]
+
+
 def cuts(hit: Bools, score: Floats, weights: Floats | None = None) -> Cuts:
     weights = np.ones(len(hit)) if weights is None else weights
     negated, place = np.unique(-score, return_inverse=True)
@@ -27,17 +44,15 @@ def cuts(hit: Bools, score: Floats, weights: Floats | None = None) -> Cuts:
     return Cuts(-negated, found, alarms)
 
 
-def curves_by_class(y: Ints, scores: Floats, classes: Sequence[str]) -> Json:
+def curves_by_class(y: Ints, scores: Floats, classes: Sequence[str]) -> dict[str, ScoreCurves]:
     """Each class against the rest; of two classes, the positive one."""
     hits = {label: y == label for label in scored_classes(len(classes))}
     defined = [label for label, hit in hits.items() if hit.any() and not hit.all()]
     return {classes[c]: score_curves(hits[c], scores[:, c]) for c in defined[:_MOST_CLASSES]}
 
 
-def score_curves(hit: Bools, score: Floats) -> Json:
-    """The points of the ROC, precision-recall, gain and lift curves, the histogram of the scores,
-    and the reliability diagram. Needs a row on each side.
-    """
+def score_curves(hit: Bools, score: Floats) -> ScoreCurves:
+    """Needs a row on each side."""
     cut = cuts(hit, score)
     recall, false_alarms = cut.found / hit.sum(), cut.alarms / (~hit).sum()
     # Points are thinned by distance along the ROC curve, which keeps a rare class's steep start.
@@ -46,7 +61,7 @@ def score_curves(hit: Bools, score: Floats) -> Json:
     flagged = (cut.found + cut.alarms)[kept]
     tenth = np.minimum(score * 10, 9).astype(int)
     rows = np.bincount(tenth, minlength=10)
-    return {
+    arrays = {
         "recall": recall[kept],
         "false_alarms": false_alarms[kept],
         "precision": cut.found[kept] / flagged,
@@ -57,3 +72,4 @@ def score_curves(hit: Bools, score: Floats) -> Json:
         "mean_score": ratio(np.bincount(tenth, score, 10), rows),
         "observed_share": ratio(np.bincount(tenth, hit, 10), rows),
     }
+    return ScoreCurves(**{name: values.tolist() for name, values in arrays.items()})

@@ -1,82 +1,111 @@
-"""Running shards of a plan through a Hydra launcher: joblib, or submitit on Slurm."""
+"""Fitting shards of a plan as the jobs of a Hydra launcher."""
 
-from collections.abc import Sequence
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from hydra._internal.callbacks import Callbacks
-from hydra.core.plugins import Plugins
-from hydra.types import HydraContext
-from omegaconf import DictConfig
+from types import FrameType
 
 from wilt_exp.base.cores import available_cores
-from wilt_exp.base.errors import UserError
-from wilt_exp.config.composer import Composer
-from wilt_exp.config.overrides import hydra_text
+from wilt_exp.base.errors import Interrupted, UserError
+from wilt_exp.base.user_code import notice_edits
+from wilt_exp.config.launcher import Launcher
+from wilt_exp.experiments.fitter import Fitter
 from wilt_exp.experiments.plan import Selection
 from wilt_exp.experiments.preparation import Preparer
 from wilt_exp.experiments.pruning import MedianPruner
-from wilt_exp.experiments.runner import Runner
-from wilt_exp.record.batches import FAILED
+from wilt_exp.record.batches import Batches
+from wilt_exp.record.files import BATCHES
+from wilt_exp.record.results import Result
 
 _LEAST_SHARDS = 8
 
 
+@dataclass(kw_only=True)
+class Cluster:
+    folder: Path
+    batches: Batches
+    launcher: Launcher
+    shards: int | None
+    advance: Callable[[float], None]
+    _tried: set[str] = field(default_factory=set)
+
+    def fit(self, selections: Sequence[Selection], pruner: MedianPruner | None) -> Iterator[Result]:
+        pending = [own for own in selections if own.entry.key not in self._tried]
+        if not pending:
+            return
+        count = min(self.shards or max(_LEAST_SHARDS, available_cores()), len(pending))
+        shards = [
+            pending[n * len(pending) // count : (n + 1) * len(pending) // count]
+            for n in range(count)
+        ]
+        logs = self.folder.absolute() / "launcher"
+        try:
+            self.launcher.launch(_Shards(self.folder.absolute(), shards, pruner), count, logs)
+        except Exception as error:
+            cause = (str(error).strip() or repr(error)).splitlines()[0].rstrip(".:")
+            raise UserError(
+                f"A job of the launcher did not finish: {cause}. Its logs are in {logs}. If it ran "
+                "out of time, raise hydra.launcher.timeout_min."
+            ) from error
+        self._tried.update(own.entry.key for own in pending)
+        self.advance(sum(len(own.trials) for own in pending))
+        results = self.batches.refresh().results
+        yield from (r for own in pending if (r := results[own.entry.key]).status == "failed")
+
+
 @dataclass(frozen=True)
 class _Shards:
-    """Hydra's task function. A job writes its batches straight into the record."""
+    """The work of the jobs. Each writes its batches straight into the record."""
 
     folder: Path
     shards: Sequence[Sequence[Selection]] = field(repr=False)
     pruner: MedianPruner | None
 
-    def __call__(self, config: DictConfig) -> None:
-        _ShardRunner(self.folder, Preparer()).run(self.shards[config.shard], self.pruner)
+    def __call__(self, shard: int) -> None:
+        batches = Batches(self.folder / BATCHES).refresh()
+        # A job that is requeued has done a part already.
+        done = {key for key, result in batches.results.items() if result.selected}
+        pending = [own for own in self.shards[shard] if own.entry.key not in done]
+        _check_code(pending)
+        fitter = Fitter(folder=self.folder, batches=batches, preparer=Preparer(), shard=shard)
+        with _ending_on_time_out():
+            list(fitter.fit(pending, self.pruner))
 
 
-class _ShardRunner(Runner):
-    def report_failure(self, selection: Selection, trace: str) -> None:
-        """The coordinator does, since nobody watches a job's output."""
+def _check_code(selections: Sequence[Selection]) -> None:
+    """A job may start hours after its command."""
+    notice_edits()
+    for selection in selections:
+        for module, file in selection.settings.code.items():
+            if file.path and file.digest != selection.code.get(module):
+                raise UserError(f"{file.relative_name} has changed since the command was started")
 
-    def stop_if_shared(self) -> None:
-        """One shard cannot tell that a fault is shared by the whole plan."""
 
+@contextmanager
+def _ending_on_time_out() -> Iterator[None]:
+    """On SIGUSR2, submitit raises an ordinary error inside whatever runs, as if that had failed.
 
-class ClusterRunner(Runner):
-    def __init__(
-        self,
-        folder: Path,
-        preparer: Preparer,
-        composer: Composer,
-        whole: DictConfig,
-        shards: int | None,
-    ) -> None:
-        super().__init__(folder, preparer)
-        self._composer, self._whole = composer, whole
-        self._shards = shards or max(_LEAST_SHARDS, available_cores())
+    It becomes an interruption, which keeps what is finished, and then an exit: Hydra would catch an
+    error, and the job would report success.
+    """
+    submitits = signal.getsignal(signal.SIGUSR2)
+    if not callable(submitits) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
 
-    def fit(self, pending: Sequence[Selection], pruner: MedianPruner | None) -> None:
-        count = min(self._shards, len(pending))
-        bounds = [n * len(pending) // count for n in range(count + 1)]
-        shards = [pending[bounds[n] : bounds[n + 1]] for n in range(count)]
-        self._launch(_Shards(self.folder.absolute(), shards, pruner))
-        outcomes = self.batches.refresh().outcomes
-        self.advance(len(pending))
-        for selection in pending:
-            if outcomes[selection.number].status == FAILED:
-                self.report_failure(selection, str(outcomes[selection.number].error))
-
-    def _launch(self, task: _Shards) -> None:
-        logs = task.folder / "launcher"
-        quiet = [f"hydra.sweep.dir={hydra_text(str(logs))}", "hydra.output_subdir=null"]
-        quiet += ["hydra/job_logging=none", "hydra/hydra_logging=none"]
-        config = self._composer.for_launcher(self._whole, quiet)
-        context = HydraContext(self._composer.loader, Callbacks(config))
-        launcher = Plugins.instance().instantiate_launcher(context, task, config)
+    def interrupt(number: int, frame: FrameType | None) -> None:
         try:
-            jobs = launcher.launch([[f"++shard={n}"] for n in range(len(task.shards))], 0)
-            for job in jobs:
-                job.return_value  # noqa: B018 - raises the job's own error
+            submitits(number, frame)
         except Exception as error:
-            cause = str(error).strip().splitlines()[0] if str(error).strip() else repr(error)
-            raise UserError(f"The launcher failed: {cause} Its logs are in {logs}.") from error
+            raise Interrupted(number) from error
+
+    signal.signal(signal.SIGUSR2, interrupt)
+    try:
+        yield
+    except Interrupted as interruption:
+        raise SystemExit(f"Stopped: {interruption.__cause__}") from None
+    finally:
+        signal.signal(signal.SIGUSR2, submitits)

@@ -1,123 +1,137 @@
 """From what the user typed to a checked experiment."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from omegaconf import DictConfig
-
+from wilt_exp.analyses.analysis import ANALYSES, Analysis
 from wilt_exp.base.arrays import Json
-from wilt_exp.base.documents import ABSENT, assigned, flattened, updated
+from wilt_exp.base.documents import assigned
 from wilt_exp.base.errors import UserError
-from wilt_exp.base.sections import Count, Section, Text, find_plugin
-from wilt_exp.config.composer import Composer, Sources, as_plain
-from wilt_exp.config.overrides import Axis, Change, parse
-from wilt_exp.config.settings import checked, section
-from wilt_exp.config.sweep import Arm, expand, latest
-from wilt_exp.experiments.study import Study
+from wilt_exp.base.plugins import import_path
+from wilt_exp.base.sections import Count, Section, Text, Texts
+from wilt_exp.base.source_files import SourceFile
+from wilt_exp.base.user_code import code_of, notice_edits
+from wilt_exp.config.alone import CommandsAlone
+from wilt_exp.config.composer import Composer, Composition, Sources
+from wilt_exp.config.launcher import Launcher
+from wilt_exp.config.overrides import Axis, parse
+from wilt_exp.config.settings import checked, is_for_whole_experiment, section
+from wilt_exp.config.sweep import Arm, latest
+from wilt_exp.experiments.study import STUDIES, Study
+from wilt_exp.record.sweep import SWEEP
+from wilt_exp.record.tags import Tags
 from wilt_exp.trackers.wandb.settings import Wandb
 
-PROGRAM = "wilt-exp train"
-_WHOLE_EXPERIMENT = ("out", "shards", "study", "wandb", "hydra")
 _LAUNCHER = "hydra/launcher"
 _HYDRA_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Placement(Section):
-    out: Text | None
-    shards: Count | None
+class _TopLevel(Section):
+    out: Text | None = None
+    shards: Count | None = None
+    tags: Texts | None = None
+    note: Text | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
+    title: str
+    arguments: list[str]
+    """As typed."""
+    config_dir: Path | None
     arms: Sequence[Arm]
+    alone: CommandsAlone
     study: Study
+    analyses: Sequence[Analysis]
+    tags: Tags
     wandb: Wandb
     out: Path | None
+    launcher: Launcher | None
     shards: int | None
-    composer: Composer
-    hydra: DictConfig
-    """The first arm's whole config, for its `hydra` part."""
-    arguments: Sequence[str]
 
     @property
-    def has_launcher(self) -> bool:
-        return not self.hydra.hydra.launcher._target_.endswith(".BasicLauncher")
-
-    @property
-    def title(self) -> str:
-        choices = self.hydra.hydra.runtime.choices
-        parts = [choices.get(group) for group in ("data", "experiment", "model", "study")]
-        if not parts[1] and parts[3] in (None, "none") and len(self.arms) > 1:
-            parts[3] = "sweep"
-        return "_".join(Path(part).name for part in parts if part not in (None, "none")) or "rerun"
-
-    def command(self, out: Path | None = None) -> str:
-        """As typed; with `out`, the command that resumes there."""
-        kept = [text for text in self.arguments if not (out and text.startswith("out="))]
-        extra = [str(Change("", "out", str(out)))] if out else []
-        return f"{PROGRAM} {shlex.join([*kept, *extra])}".strip()
-
-    def command_alone(self, arm: Arm, changes: Json) -> str | None:
-        """The command that fits one trial of this experiment, without its study.
-
-        None for a config without groups, such as a record's, whose study cannot be switched off.
-        """
-        if "study" not in self.hydra.hydra.runtime.choices:
-            return None
-        own = [
-            change for change in arm.changes if change.key.split(".")[0] not in _WHOLE_EXPERIMENT
-        ]
-        groups = [change for change in own if self.composer.options(change.key)]
-        if self.composer.compose(groups)[0].hydra.runtime.choices.study != "none":
-            own.append(Change("", "study", "none"))
-        texts = list(map(str, own))
-        have = flattened(expand(self.composer, parse(texts, self.composer.loader), {})[0].config)
-        wanted = flattened(updated(arm.config, changes))
-        further = [
-            Change(("++" if key not in have else ""), key, value)
-            for key, value in wanted.items()
-            if have.get(key, ABSENT) != value and key.split(".")[0] not in _WHOLE_EXPERIMENT
-        ]
-        final = {change.key: str(change) for change in (*own, *further)}
-        return f"{PROGRAM} {shlex.join([*self.composer.sources.flags, *final.values()])}".strip()
+    def code(self) -> list[SourceFile]:
+        """All of the user's source that the experiment runs."""
+        plugins = {type(own) for own in (self.study, *self.analyses)}
+        plugins |= {type(arm.settings.data) for arm in self.arms}
+        files = [file for kind in plugins for file in code_of(import_path(kind), "plugin")]
+        files += [file for arm in self.arms for file in arm.settings.code.values()]
+        return sorted(set(files), key=lambda file: file.module)
 
 
 def design(overrides: Sequence[str], sources: Sources, *, multirun: bool) -> Design:
+    notice_edits()
     composer = Composer(sources)
     typed = parse(overrides, composer.loader)
     composer.hydra_overrides = [axis.text for axis in typed if _is_hydra(axis)]
     _check_launcher(typed, composer)
     axes = [axis for axis in typed if not _is_hydra(axis)]
-    whole, raw = composer.compose([axis.changes()[0] for axis in latest(axes) if axis.is_group])
-    preset = whole.hydra.sweeper.get("params")
-    presets = [f"{k}={v}" for k, v in as_plain(preset, resolve=False).items()] if preset else []
-    for axis in axes:
-        if axis.key.startswith("study.") and not axis.sweeps:
-            raw = axis.changes()[0].applied(raw) or raw
-    # A record's config lists its arms in full, and has no groups that named arms could choose.
-    study = _study(assigned(raw, "study.arms", {}) if "sweep" in raw else raw)
-    _check_axes(typed, multirun or study.sweeps or bool(whole.hydra.mode))
-    arms = study.arms_of(composer, latest([*parse(presets, composer.loader), *axes]))
-    first = arms[0].config
-    placement = checked(_Placement, {key: first.get(key) for key in ("out", "shards")}, "")
+    first = composer.compose([axis.changes()[0] for axis in latest(axes) if axis.is_group])
+    study = _study(first.config, axes)
+    _check_axes(typed, multirun or study.sweeps or first.is_multirun)
+    arms = study.arms_of(composer, latest([*parse(first.sweeps, composer.loader), *axes]))
+    config = arms[0].config
+    top = checked(_TopLevel, {k: config.get(k) for k in ("out", "shards", "tags", "note")}, "")
     sweeps = ["-m"] if any(axis.sweeps for axis in typed) else []
     return Design(
-        arms=arms,
-        study=study,
-        wandb=checked(Wandb, section(first, "wandb"), "wandb"),
-        out=Path(placement.out).expanduser() if placement.out else None,
-        shards=placement.shards,
-        composer=composer,
-        hydra=whole,
+        title=_title(first, len(arms)),
         arguments=[*sweeps, *sources.flags, *overrides],
+        config_dir=sources.config_dir,
+        arms=arms,
+        alone=CommandsAlone.of(arms, composer),
+        study=study,
+        analyses=_analyses(config),
+        tags=Tags(top.tags or (), top.note or ""),
+        wandb=checked(Wandb, section(config, "wandb"), "wandb"),
+        out=Path(top.out).expanduser() if top.out else None,
+        launcher=Launcher(composer, first) if first.has_launcher else None,
+        shards=top.shards,
     )
 
 
 def _is_hydra(axis: Axis) -> bool:
     return axis.override.is_hydra_override()
+
+
+def _title(composition: Composition, arms: int) -> str:
+    data, overlay, model, study = map(
+        composition.choices.get, ("data", "experiment", "model", "study")
+    )
+    if not overlay and study in (None, "none") and arms > 1:
+        study = "sweep"
+    parts = [Path(part).name for part in (data, overlay, model, study) if part and part != "none"]
+    return "_".join(parts) or "rerun"
+
+
+def _study(config: Json, axes: Sequence[Axis]) -> Study:
+    """It comes before the arms, since it says what they are."""
+    for axis in axes:
+        if axis.key.startswith("study.") and not axis.sweeps:
+            config = axis.changes()[0].applied(config) or config
+    if SWEEP in config and "arms" in section(config, "study"):
+        # A record lists its arms in full, and has no groups that named arms could choose.
+        config = assigned(config, "study.arms", {})
+    values = section(config, "study")
+    return checked(STUDIES.find(str(values.get("kind"))), values, "study")
+
+
+def _analyses(config: Json) -> list[Analysis]:
+    """Every built-in one, and those that the config adds; null leaves one out."""
+    given = section(config, "analyses") if "analyses" in config else {}
+    wanted: Json = {name: {} for name in ANALYSES.built_in_names()} | given
+    analyses = []
+    for name, values in wanted.items():
+        if not isinstance(values, dict | None):
+            raise UserError(
+                f"analyses.{name} must be a section with a kind, or null; got {values}."
+            )
+        own = {"kind": name} | (values or {})
+        kind = ANALYSES.find(str(own["kind"]))
+        if values is not None:
+            analyses.append(checked(kind, own, f"analyses.{name}"))
+    return analyses
 
 
 def _check_launcher(axes: Sequence[Axis], composer: Composer) -> None:
@@ -129,20 +143,18 @@ def _check_launcher(axes: Sequence[Axis], composer: Composer) -> None:
             )
 
 
-def _study(config: Json) -> Study:
-    values = section(config, "study")
-    kind = find_plugin("wilt_exp.experiments.studies", str(values.get("kind")), "STUDY")
-    return checked(kind, values, "study")
-
-
 def _check_axes(axes: Sequence[Axis], multirun: bool) -> None:
     for axis in axes:
+        values = axis.text.partition("=")[2]
         if axis.key in _HYDRA_FOLDERS:
             raise UserError(f"{axis.key} is not used: Hydra writes no folder here. Set out=FOLDER.")
-        if axis.sweeps and (axis.key.split(".")[0] in _WHOLE_EXPERIMENT or _is_hydra(axis)):
-            raise UserError(f"{axis.key} holds for a whole experiment. Give it one value.")
+        if axis.sweeps and (is_for_whole_experiment(axis.key) or _is_hydra(axis)):
+            as_one = {"tags": f": tags='[{values}]'", "note": f""": note='"{values}"'"""}
+            raise UserError(
+                f"{axis.key} holds for a whole experiment. Give it one value"
+                f"{as_one.get(axis.key, '.')}"
+            )
         if axis.sweeps and not multirun:
-            values = axis.text.partition("=")[2]
             raise UserError(
                 f"{axis.text} is a sweep: add -m. For a list, write {axis.key}='[{values}]'."
             )

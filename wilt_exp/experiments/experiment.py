@@ -1,72 +1,152 @@
 """Running an experiment: plan, runner, record."""
 
+import shlex
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from wilt_exp.base.console import messages
-from wilt_exp.base.errors import Interrupted
-from wilt_exp.config.sweep import recorded_config
+from wilt_exp.base.atomic import write_text
+from wilt_exp.base.console import messages, progress_bar
+from wilt_exp.base.errors import Interrupted, UserError
+from wilt_exp.config.sweep import stored_sweep
+from wilt_exp.experiments.cluster import Cluster
 from wilt_exp.experiments.design import Design
-from wilt_exp.experiments.finishing import finish
-from wilt_exp.experiments.identity import check_same_experiment, data_hash, is_complete
+from wilt_exp.experiments.failures import SharedFault
+from wilt_exp.experiments.finishing import findings_of
+from wilt_exp.experiments.fitter import Fitter
+from wilt_exp.experiments.identity import Conflict, continuing_arms, data_hash
+from wilt_exp.experiments.monitoring import Listener
 from wilt_exp.experiments.plan import Plan
 from wilt_exp.experiments.preparation import Preparer
+from wilt_exp.experiments.restating import Restater
 from wilt_exp.experiments.results import Results
-from wilt_exp.experiments.runner import Runner, SharedFault
+from wilt_exp.experiments.runner import Executor, Runner
 from wilt_exp.experiments.tracker import tracker
-from wilt_exp.record import provenance
-from wilt_exp.record.record import INTERRUPTED, MANIFEST, Record
-from wilt_exp.record.writer import claimed, new_folder, write_json, write_yaml
+from wilt_exp.record import files
+from wilt_exp.record.findings import Experiment
+from wilt_exp.record.folder import claimed, new_folder
+from wilt_exp.record.provenance import provenance
+from wilt_exp.record.record import Record
+from wilt_exp.record.store import Store
+from wilt_exp.record.tables import row_table
+from wilt_exp.record.tags import Tags
+from wilt_exp.views.files import write_derived_files, write_opening_files
 
 
 def run_experiment(design: Design) -> Record:
     """All that can be refused is refused before the folder is touched."""
-    plan, preparer = design.study.plan(design.arms), Preparer()
-    design.study.check(plan, design.arms, preparer)
-    data = data_hash(design.arms, preparer)
+    plan = Plan(design.arms, Preparer())
+    design.study.plan(plan)
+    design.study.check(plan)
     folder = design.out or new_folder(design.title)
-    with claimed(folder) as existing:
-        if existing:
-            check_same_experiment(existing, design.arms, data)
+    with claimed(folder):
+        store = _continued(folder, design, plan) if files.is_record(folder) else None
+        store = _start(design, plan, folder, store)
         try:
-            _start(design, folder, data, existing)
-            _complete(design, plan, folder, preparer)
-        except (Interrupted, KeyboardInterrupt) as interruption:
-            interruption.add_note(f"Finished work is kept. To resume: {design.command(folder)}")
+            _complete(design, plan, store)
+        except (Interrupted, KeyboardInterrupt, UserError) as stop:
+            stop.add_note(f"Finished work is kept. To resume: {store.resume_command}")
             raise
-    return Record(folder)
+    return Record(folder, store)
 
 
-def _start(design: Design, folder: Path, data: str, existing: Record | None) -> None:
-    """The manifest comes first, as it is what makes the folder a record."""
-    resume = design.command(folder)
-    manifest = existing.manifest if existing else provenance.manifest(design.command(), data)
-    write_json(folder / MANIFEST, manifest | {"resume": resume})
-    config = recorded_config(design.arms)
-    if not (existing and is_complete(existing, config)):
-        # Written now, because a killed process cannot say so afterwards.
-        write_json(folder / "summary.json", {"status": INTERRUPTED})
-    write_yaml(folder / "config.yaml", config)
+def _continued(folder: Path, design: Design, plan: Plan) -> Store:
+    store = Record(folder).store
+    try:
+        return store.upgraded(Restater(plan, continuing_arms(store, plan, design.study)))
+    except Conflict as conflict:
+        raise UserError(
+            f"{folder} holds a different experiment: {conflict}. A sweep can only grow. Choose "
+            f"another out, or resume that one with {store.resume_command}"
+        ) from None
 
 
-def _complete(design: Design, plan: Plan, folder: Path, preparer: Preparer) -> None:
-    runner = _runner(design, folder, preparer)
-    if kept := len(runner.batches.refresh().outcomes):
-        messages.print(
-            f"Resuming {folder}: {kept:,} of its results are there already.", style="dim"
+def _start(design: Design, plan: Plan, folder: Path, existing: Store | None) -> Store:
+    """The experiment is stored first, as it is what makes the folder a record."""
+    store, code = existing or Store(folder), design.code
+    before = existing.experiment if existing else None
+    data, command = data_hash(design.arms, plan.preparer), shlex.join(design.arguments)
+    user_folder = next(
+        (f.path.parent for f in code if f.path and not f.is_installed), design.config_dir
+    )
+    experiment = Experiment(
+        provenance=before.provenance
+        if before
+        else provenance(f"{files.PROGRAM} {command}".strip(), data, user_folder),
+        arguments=[text for text in design.arguments if not text.lstrip("+").startswith("out=")],
+        sweep=stored_sweep(design.arms),
+        data_hash=data,
+        tags=design.tags,
+        planned_trials=design.study.planned_trials(plan),
+    )
+    store.write_experiment(experiment)
+    write_opening_files(store)
+    for file in code:
+        write_text(folder / files.CODE / file.relative_name, file.text, sync=True)
+    for loaded in plan.preparer.loaded.values():
+        dataset = loaded.dataset
+        store.write_row_table(
+            loaded.row_table, row_table(dataset.source_rows, dataset.y, dataset.ids)
         )
-    with tracker(design, folder) as runner.listener:
-        try:
-            with runner.progress:
-                design.study.run(plan, design.arms, runner)
-        except SharedFault as fault:
-            messages.print(str(fault), style="red")
-        runner.tidy()
-        finish(design, Results(folder, design.arms, plan, preparer, runner.batches))
+    _add_tags(design.tags, before.tags if before else Tags(), folder)
+    return store
 
 
-def _runner(design: Design, folder: Path, preparer: Preparer) -> Runner:
-    if not design.has_launcher:
-        return Runner(folder, preparer)
-    from wilt_exp.experiments.cluster import ClusterRunner
+def _add_tags(typed: Tags, earlier: Tags, folder: Path) -> None:
+    """The same command again must not undo what `wilt-exp tag` has done since."""
+    added = [tag for tag in typed.tags if tag not in earlier.tags]
+    note = typed.note if typed.note and typed.note != earlier.note else None
+    if added or note:
+        Tags.read(folder).edited(added, (), note).write(folder)
 
-    return ClusterRunner(folder, preparer, design.composer, design.hydra, design.shards)
+
+def _complete(design: Design, plan: Plan, store: Store) -> None:
+    folder, batches = store.folder, store.batches
+    if kept := sum(len(own.trials) for own in batches.results.values() if own.selected):
+        messages.print(f"Resuming {folder}: {kept:,} of its fits are there already.", style="dim")
+    with tracker(design.wandb, store) as listener:
+        with progress_bar() as bar:
+            advance = partial(
+                bar.advance, bar.add_task("Fitting", total=store.experiment.planned_trials)
+            )
+            executor = _executor(design, plan, store, advance, listener)
+            runner = Runner(
+                folder=folder,
+                batches=batches,
+                preparer=plan.preparer,
+                executor=executor,
+                advance=advance,
+            )
+            try:
+                design.study.run(plan, runner)
+            except SharedFault as fault:
+                messages.print(str(fault), style="red")
+        with suppress(OSError):
+            (folder / files.CHECKPOINTS).rmdir()
+        store.write_findings(findings_of(design, Results(plan, store)))
+        write_derived_files(Record(folder, store))
+
+
+def _executor(
+    design: Design,
+    plan: Plan,
+    store: Store,
+    advance: Callable[[float], None],
+    listener: Listener | None,
+) -> Executor:
+    if design.launcher:
+        return Cluster(
+            folder=store.folder,
+            batches=store.batches,
+            launcher=design.launcher,
+            shards=design.shards,
+            advance=advance,
+        )
+    return Fitter(
+        folder=store.folder,
+        batches=store.batches,
+        preparer=plan.preparer,
+        advance=advance,
+        listener=listener,
+    )

@@ -1,124 +1,153 @@
-"""Deriving a record's tables, model, summary and report from its batches."""
+"""From a finished plan to the record's findings: all that needs the data or the user's code."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from wilt_exp.base.arrays import Json
-from wilt_exp.base.atomic import atomically
-from wilt_exp.config.overrides import hydra_text
-from wilt_exp.data.tables.writing import write_table
-from wilt_exp.experiments.analysis import analyse
+from wilt_exp.analyses.analysis import Subject
+from wilt_exp.base.plugins import import_path
+from wilt_exp.base.user_code import blaming
+from wilt_exp.config.sweep import stored_sweep
+from wilt_exp.evaluation.bootstrap import bootstrap_intervals, resampled_deviations
+from wilt_exp.evaluation.curves import curves_by_class
+from wilt_exp.evaluation.evidence import Evidence
+from wilt_exp.evaluation.metrics import TITLES, confusion_matrix
 from wilt_exp.experiments.design import Design
-from wilt_exp.experiments.results import Results
+from wilt_exp.experiments.measuring import by_class, stacked_metrics
+from wilt_exp.experiments.results import BOOTSTRAPPED_REPEATS, Results, columns
 from wilt_exp.experiments.study import Conclusion
-from wilt_exp.record.batches import FAILED, FINISHED, Outcome
-from wilt_exp.record.record import MODEL, Record
-from wilt_exp.record.writer import write_json
-from wilt_exp.views.report import write_report
+from wilt_exp.experiments.validity import validity_notes
+from wilt_exp.record.findings import Figures, Findings, Outcome, Part, StoredEvidence, Testing
+from wilt_exp.record.results import Predictions, answers_of
+
+_DEVIATION_DIGITS = 6
+_AFTER_A_FAULT = "Mend it, or leave it out with ++analyses.NAME=null."
 
 
-def finish(design: Design, results: Results) -> None:
-    """The summary is written last, so a record that says it is finished has every file."""
-    folder = results.folder
-    conclusion = design.study.conclude(results)
-    summary = _counts(results)
-    if results.outcomes:
-        write_table(_trial_table(list(results.rows.values())), folder / "trials.csv")
-        with atomically(folder / "curves.parquet") as partial:
-            curves = results.batches.curves([outcome.selection for outcome in results.outcomes])
-            pq.write_table(curves, partial, use_dictionary=["trial", "epoch"])
-    if conclusion is not None:
-        model = results.model(conclusion.kept)
-        model.save(folder / MODEL)
-        predictions = _prediction_table(conclusion.listed or conclusion.assessed, results)
-        write_table(predictions, folder / "predictions.csv")
-        analysis = analyse(conclusion, model, results)
-        text = [field.name for field in predictions.schema if pa.types.is_string(field.type)]
-        write_json(folder / "analysis.json", analysis | {"text_columns": text}, indent=None)
-        summary |= _result(design, conclusion, results, analysis)
-        write_report(Record.finishing(folder, summary, results.batches))
-    write_json(folder / "summary.json", summary)
+def findings_of(design: Design, results: Results) -> Findings:
+    conclusion = design.study.conclude(results) if results.finished else None
+    is_complete = len(results.all) == len(results.plan.selections) and conclusion is not None
+    has_failures = any(own.status == "failed" for own in results.all)
+    return Findings(
+        sweep=stored_sweep(design.arms),
+        plan=[own.entry for own in results.all],
+        status="finished" if is_complete and not has_failures else "failed",
+        outcome=_outcome(design, conclusion, results) if conclusion else None,
+    )
 
 
-def _counts(results: Results) -> Json:
-    failed = sum(len(outcome.trials) for outcome in results.outcomes if outcome.status == FAILED)
-    complete = len(results.outcomes) == len(results.plan.selections) and results.finished
-    return {
-        "status": FINISHED if complete and not failed else FAILED,
-        "trials": len(results.rows) if results.outcomes else 0,
-        "failed": failed,
-        "selections": len(results.plan.selections),
-        "seconds": {"fit": sum(outcome.seconds for outcome in results.outcomes)},
-    }
+def _outcome(design: Design, conclusion: Conclusion, results: Results) -> Outcome:
+    kept, subject = conclusion.kept, _subject(conclusion, results)
+    testing, own_evidence = _testing(conclusion, results, subject)
+    places = {result: place for place, result in enumerate(results.all)}
+    changes = kept.entry.changes | (kept.best_trial.changes if kept.best_trial else {})
+    is_pooled, arm = testing.folds > 1, results.arm(kept)
+    has_rivals = len(design.arms) > 1 if is_pooled else results.plan.trials > 1
+    if conclusion.repeats:
+        figures, evidence = results.means(conclusion.repeats), results.evidence(conclusion.repeats)
+        tested = [[places[own]] for own in conclusion.repeats[:BOOTSTRAPPED_REPEATS]]
+    else:
+        figures, evidence = _own_figures(conclusion, testing), own_evidence
+        tested = [[places[own] for own in conclusion.assessed]]
+    return Outcome(
+        study=design.study.kind,
+        kept=places[kept],
+        listed=[places[own] for own in conclusion.listed or conclusion.assessed],
+        selected=arm.labels | changes,
+        command=design.alone.command(arm, {} if is_pooled else changes) if has_rivals else None,
+        figures=figures,
+        repeats=len({own.entry.place.get("repeat", own) for own in conclusion.repeats}) or None,
+        found=conclusion.found,
+        answer=list(conclusion.answer),
+        notes=validity_notes(conclusion, results, testing),
+        remarks=list(subject.dataset.remarks),
+        flagged=results.prepared(kept).rows.flagged,
+        testing=testing,
+        evidence=_stored(evidence, tested) if testing.side == "test" else None,
+        parts=[Part("The study", list(conclusion.elements), 10, True), *_analysed(design, subject)],
+    )
 
 
-def _result(design: Design, conclusion: Conclusion, results: Results, analysis: Json) -> Json:
-    kept = conclusion.kept
-    arm, alone = results.arms[kept.arm], len(kept.chosen) == 1
-    changes = kept.changes | (kept.trials[str(kept.chosen[0])] if alone else {})
-    result = {
-        "study": design.study.kind,
-        "selected": arm.labels | changes,
-        "kept": {"selection": kept.selection, "arm": kept.arm, "trials": kept.chosen},
-        "best_epoch": results.rows[kept.chosen[0]].get("best_epoch") if alone else None,
-        "data": kept.data,
-        "model": kept.size,
-        "decision": kept.decision,
-        "train": kept.metrics.get("train", {}),
-        "val": kept.metrics.get("val", {}),
-        "test": results.pooled_metrics(conclusion.assessed),
-        "interval": analysis["testing"]["interval"]
-        if analysis["testing"]["side"] == "test"
-        else {},
-    }
-    is_pooled = len(conclusion.assessed) > 1
-    if is_pooled:
-        result["data"] = kept.data | {
-            "test": analysis["testing"]["rows"],
-            "folds": len(conclusion.assessed),
-        }
-    if len(results.arms if is_pooled else results.rows) > 1:
-        result["command"] = design.command_alone(arm, {} if is_pooled else changes)
-    return result | conclusion.summary
+def _subject(conclusion: Conclusion, results: Results) -> Subject:
+    first, model = conclusion.assessed[0], results.model(conclusion.kept)
+    prepared, predictions = results.prepared(first), results.predictions(conclusion.assessed)
+    dataset, split = prepared.dataset, prepared.rows
+    held_out = split.test if predictions else split.val if len(split.val) else split.train
+    if predictions is None:
+        scores = model.scores(dataset.x[held_out])
+        predicted = model.decision.classify(scores)
+        predictions = Predictions(held_out, dataset.y[held_out], predicted, scores)
+    return Subject(
+        dataset=dataset,
+        model=model,
+        training_rows=results.prepared(conclusion.kept).rows.train,
+        tested_model=model if first is conclusion.kept else results.model(first),
+        held_out_rows=held_out,
+        predictions=predictions,
+        folder=results.folder,
+    )
 
 
-def _trial_table(rows: Sequence[Json]) -> pa.Table:
-    names = dict.fromkeys(name for keys in dict.fromkeys(map(tuple, rows)) for name in keys)
-    return pa.table({name: _column([row.get(name) for row in rows]) for name in names})
+def _testing(
+    conclusion: Conclusion, results: Results, subject: Subject
+) -> tuple[Testing, Evidence]:
+    first, test, classes = conclusion.assessed[0], subject.predictions, subject.dataset.classes
+    prepared, y = results.prepared(first), test.actual
+    groups = None if prepared.rows.groups is None else prepared.rows.groups[test.rows]
+    answers, counts = answers_of([test], groups), np.bincount(y)
+    (metrics,) = stacked_metrics(y, answers.predicted, answers.scores, classes)
+    deviations = resampled_deviations(y, answers.predicted, answers.scores, groups)
+    intervals = bootstrap_intervals(y, test.predicted, test.scores, groups, deviations)
+    ends = by_class({name: own.T for name, own in intervals.items()}, classes)
+    testing = Testing(
+        side="test"
+        if "test" in first.model.metrics
+        else "val"
+        if first.model.data.val
+        else "train",
+        rows=len(y),
+        groups=None if groups is None else len(np.unique(groups)),
+        folds=len(conclusion.assessed),
+        repeat=first.entry.place.get("repeat", 0) if conclusion.repeats else None,
+        threshold=first.model.decision.threshold,
+        confusion=confusion_matrix(y, test.predicted, len(classes)).tolist(),
+        metrics=metrics,
+        interval={name: (low, high) for name, (low, high) in ends.items()},
+        baseline_class=classes[counts.argmax()],
+        baseline_accuracy=counts.max() / len(y),
+        curves=curves_by_class(y, test.scores, classes),
+    )
+    return testing, Evidence(
+        (prepared.row_key(test.rows),), columns([metrics]), 0, deviations, answers
+    )
 
 
-def _column(values: list[object]) -> pa.Array:
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds and kinds <= {int, float}:
-        return pa.array(values)
-    texts = [v if v is None or isinstance(v, str) else hydra_text(v) for v in values]
-    return pa.array(texts, pa.string())
+def _own_figures(conclusion: Conclusion, testing: Testing) -> Figures:
+    metrics = conclusion.kept.model.metrics
+    figures = Figures(train=metrics.get("train", {}), val=metrics.get("val", {}))
+    if testing.side != "test":
+        return figures
+    return replace(figures, test=testing.metrics, interval=testing.interval)
 
 
-def _prediction_table(outcomes: Sequence[Outcome], results: Results) -> pa.Table:
-    names_arms = len({outcome.arm for outcome in outcomes}) > 1 or "repeat" in outcomes[0].place
+def _stored(evidence: Evidence, tested: list[list[int]]) -> StoredEvidence:
+    names, answers = [name for name in TITLES if name in evidence.values], evidence.answers
+    deviations = evidence.deviations
+    return StoredEvidence(
+        splits=list(evidence.splits),
+        values={name: evidence.values[name].tolist() for name in names},
+        test_to_rest=evidence.test_to_rest,
+        deviations={n: deviations[n].round(_DEVIATION_DIGITS).tolist() for n in names}
+        if deviations
+        else None,
+        tested=tested if answers else [],
+        groups=None if answers is None or answers.groups is None else answers.groups.tolist(),
+    )
+
+
+def _analysed(design: Design, subject: Subject) -> list[Part]:
     parts = []
-    for outcome in outcomes:
-        dataset = results.preparer.dataset(results.settings(outcome).data)
-        test = outcome.predictions.get("test")
-        rows = test.rows if test else np.zeros(0, int)
-        scores = test.scores if test else np.zeros((0, len(dataset.classes)))
-        classes = pa.array(dataset.classes)
-        place = {key: value for key, value in outcome.place.items() if key != "candidate"}
-        arm = {"arm": results.arms[outcome.arm].name or "default"} if names_arms else {}
-        own = {key: pa.repeat(value, len(rows)) for key, value in (place | arm).items()}
-        own |= {"row": dataset.source_rows[rows]}
-        result = {
-            "actual": classes.take(dataset.y[rows]),
-            "predicted": classes.take(test.predicted if test else rows),
-        }
-        result |= {f"score_{name}": scores[:, n] for n, name in enumerate(dataset.classes)}
-        ids = {
-            f"{name} (id)" if name in own or name in result else name: values[rows]
-            for name, values in dataset.ids.items()
-        }
-        parts.append(pa.table(own | ids | result))
-    return pa.concat_tables(parts, promote_options="permissive")
+    for analysis in design.analyses:
+        with blaming(import_path(type(analysis)), _AFTER_A_FAULT):
+            parts += analysis.parts(subject)
+    return parts

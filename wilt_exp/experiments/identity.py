@@ -1,18 +1,25 @@
-"""Whether a record holds this very experiment, so that it may be resumed."""
+"""Whether a command may go on in a record: it must hold all that is there, and contradict none."""
 
 import hashlib
 from collections.abc import Sequence
 
 from wilt_exp.base.arrays import Json
-from wilt_exp.base.documents import flattened, lookup
+from wilt_exp.base.documents import ABSENT, flattened, lookup
 from wilt_exp.base.errors import UserError
-from wilt_exp.base.keys import TOTALS
-from wilt_exp.config.overrides import hydra_text
+from wilt_exp.base.hydra_text import hydra_text
+from wilt_exp.config.settings import check_settings, is_for_whole_experiment
 from wilt_exp.config.sweep import Arm
+from wilt_exp.experiments.plan import Plan
 from wilt_exp.experiments.preparation import Preparer
-from wilt_exp.record.record import Record
+from wilt_exp.experiments.study import Study
+from wilt_exp.record.files import CODE
+from wilt_exp.record.store import Store
 
-_FREE = ("out", "shards", "trainer.threads", *TOTALS)
+_LISTED_VALUES = 4
+
+
+class Conflict(Exception):
+    """What keeps a command from going on in a record."""
 
 
 def data_hash(arms: Sequence[Arm], preparer: Preparer) -> str:
@@ -22,46 +29,90 @@ def data_hash(arms: Sequence[Arm], preparer: Preparer) -> str:
     )
 
 
-def check_same_experiment(record: Record, arms: Sequence[Arm], data: str) -> None:
-    difference = (
-        _config_difference(record, arms) if (record.path / "config.yaml").exists() else None
-    )
-    if difference is None and record.manifest["data_hash"] != data:
-        difference = "its data has other content"
-    if difference:
-        raise UserError(
-            f"{record.path} holds a different experiment: {difference}. Choose another out, or "
-            f"resume that one with {record.manifest['resume']}"
-        )
-
-
-def is_complete(record: Record, config: Json) -> bool:
-    """Whether a record of this experiment has its result already, for these totals."""
-    try:
-        same = all(lookup(record.config, key) == lookup(config, key) for key in TOTALS)
-        return same and record.status == "finished"
-    except UserError:
-        return False  # A damaged summary is about to be rebuilt.
-
-
-def _config_difference(record: Record, arms: Sequence[Arm]) -> str | None:
-    recorded = record.arm_configs
-    for config, arm in zip(recorded, arms, strict=False):
-        free = (*_FREE, *(f"data.{key}" for key in arm.settings.data.path_keys))
-        then, now = _deciding(config, free), _deciding(arm.config, free)
-        for key in then | now:
-            if then.get(key) != now.get(key):
-                return (
-                    f"{key} was {hydra_text(then.get(key))} and is now {hydra_text(now.get(key))}"
+def continuing_arms(store: Store, plan: Plan, study: Study) -> list[Arm]:
+    """For each arm of the record, the command's arm that goes on with it. Raises `Conflict`."""
+    recorded = store.experiment.sweep.configs
+    arms = _matched(recorded, plan.arms, study)
+    if not study.grows and arms != list(plan.arms):
+        raise Conflict(f"study={study.kind} cannot take further arms, or another order of them")
+    if store.experiment.data_hash != data_hash(arms, plan.preparer):
+        raise Conflict("its data has other content, or its columns are now taken in another way")
+    current = {
+        module: own for selection in plan.selections for module, own in selection.code.items()
+    }
+    current |= {m: file.digest for arm in plan.arms for m, file in arm.settings.code.items()}
+    for result in store.batches.results.values():
+        for module, digest in result.model.code.items() if result.selected else ():
+            if current.get(module, digest) != digest:
+                raise Conflict(
+                    f"the code of {module} has changed (a copy is in {store.folder / CODE})"
                 )
-    if len(recorded) != len(arms):
-        keys = ", ".join(
-            {**record.config.get("sweep", [{"labels": {}}])[0]["labels"], **arms[0].labels}
-        )
-        return f"its sweep over {keys} had {len(recorded)} configs and now has {len(arms)}"
-    return None
+    return arms
 
 
-def _deciding(config: Json, free: Sequence[str]) -> Json:
-    flat = flattened(config)
-    return {k: v for k, v in flat.items() if k not in free and not k.startswith("wandb.")}
+def _matched(recorded: Sequence[Json], arms: Sequence[Arm], study: Study) -> list[Arm]:
+    by_settings: dict[str, list[Arm]] = {}
+    for arm in arms:
+        by_settings.setdefault(arm.settings.digest, []).append(arm)
+    plugins = {_plugins(arm.config) for arm in arms}
+    matched = []
+    for config in recorded:
+        # Checking a config imports the plugins that it names, which only the user may ask for.
+        alike = by_settings.get(_digest(config), []) if _plugins(config) in plugins else []
+        alike = [arm for arm in alike if not _study_differences(config, arm, study)]
+        if not alike:
+            raise Conflict(_difference(config, arms, study))
+        # Arms that differ only in their files: the same files if they have not moved, else in turn.
+        matched.append(next((a for a in alike if a.config["data"] == config["data"]), alike[0]))
+        by_settings[matched[-1].settings.digest].remove(matched[-1])
+    return matched
+
+
+def _plugins(config: Json) -> tuple[object, object]:
+    return config["model"].get("family"), config["data"].get("source")
+
+
+def _digest(config: Json) -> str:
+    try:
+        return check_settings(config).digest
+    except UserError:
+        return ""
+
+
+def _study_differences(config: Json, arm: Arm, study: Study) -> list[str]:
+    then, now = config["study"], arm.config["study"]
+    shared = (key for key in then if key in now and key not in study.free_keys)
+    return [f"study.{key}" for key in shared if hydra_text(then[key]) != hydra_text(now[key])]
+
+
+def _difference(config: Json, arms: Sequence[Arm], study: Study) -> str:
+    """Names the first key in which the nearest of the command's arms differ."""
+    then = flattened(config)
+
+    def differing(arm: Arm) -> list[str]:
+        free = {
+            f"{n}.{key}" for n in ("data", "trainer") for key in getattr(arm.settings, n).free_keys
+        }
+        now = flattened(arm.config)
+        keys = [key for key in then | now if key not in free and not is_for_whole_experiment(key)]
+        changed = [key for key in keys if then.get(key) != now.get(key)]
+        # A key that only one side has says less: it may be new, or come with another model.
+        changed.sort(key=lambda key: (key != "model.family", not (key in then and key in now)))
+        return [*_study_differences(config, arm, study), *changed]
+
+    found = [(differing(arm), arm) for arm in arms]
+    nearest = min((keys for keys, _ in found if keys), key=len, default=None)
+    if nearest is None:
+        return "it has more arms than this command"
+    key = nearest[0]
+    values = dict.fromkeys(
+        hydra_text(_value(arm.config, key)) for keys, arm in found if keys == nearest
+    )
+    listed = ",".join(list(values)[:_LISTED_VALUES]) + (
+        ",..." if len(values) > _LISTED_VALUES else ""
+    )
+    return f"{key} was {hydra_text(_value(config, key))} and is now {listed}"
+
+
+def _value(config: Json, key: str) -> object:
+    return None if (value := lookup(config, key)) is ABSENT else value

@@ -7,16 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from wilt_exp.base.arrays import Floats, Ints, Json
+from wilt_exp.base.arrays import Floats, Ints, Keys
+from wilt_exp.base.documents import digest
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import as_list
+from wilt_exp.base.tensors import pack
 from wilt_exp.config.settings import Settings
 from wilt_exp.data.dataset import Dataset, Source
 from wilt_exp.data.splits import Partition, partition
-from wilt_exp.experiments.plan import Selection
 from wilt_exp.models.family import Job, Problem
 from wilt_exp.models.frame import Frame
-from wilt_exp.record.batches import pack
+from wilt_exp.models.saved import frame_parts
+from wilt_exp.record.batches import ROLES, PackedSplit
+from wilt_exp.record.results import DataCounts
 
 _HASHED_BYTES = 1 << 22
 MEMORY_BUDGET = 400e6
@@ -24,42 +27,91 @@ MEMORY_BUDGET = 400e6
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
+class LoadedData:
     dataset: Dataset
     table_key: str
+    """The same for one table whichever of its columns are inputs."""
+
+    @cached_property
+    def row_table(self) -> str:
+        """Names the record's file of this data's rows."""
+        ids = {name: values.tolist() for name, values in self.dataset.ids.items()}
+        return digest(
+            [
+                self.dataset.digest,
+                ids,
+                hashlib.sha256(self.dataset.source_rows.tobytes()).hexdigest(),
+            ]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """One split of the data, transformed for a family."""
+
+    data: LoadedData
     rows: Partition
     frame: Frame
     problem: Problem
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.data.dataset
 
     @property
     def memory(self) -> int:
         return self.problem.x_train.nbytes + self.problem.x_val.nbytes
 
     @cached_property
-    def packed_frame(self) -> bytes:
-        return pack(*self.frame.flatten())
+    def packed(self) -> PackedSplit:
+        roles = np.full(len(self.dataset.y), ROLES.index("removed"), np.int8)
+        for side in ("train", "val", "test"):
+            roles[getattr(self.rows, side)] = ROLES.index(side)
+        return PackedSplit(pack(*frame_parts(self.frame)), roles)
 
     @cached_property
     def row_keys(self) -> dict[str, str]:
         return {side: self.row_key(getattr(self.rows, side)) for side in ("val", "test")}
 
-    @cached_property
-    def counts(self) -> Json:
-        sizes = {side: len(getattr(self.rows, side)) for side in ("train", "val", "test")}
-        return {
-            "name": self.dataset.name,
-            "rows": len(self.dataset.y),
-            "removed": self.rows.removed,
-            **sizes,
-            "split": self.rows.method,
-        }
-
     def row_key(self, rows: Ints) -> str:
         """Equal for the same rows of the same table, whichever inputs and cleaning are used."""
         labelled = np.column_stack([rows, self.dataset.y[rows]]).astype(np.int64)
-        return hashlib.sha256(self.table_key.encode() + labelled.tobytes()).hexdigest()[:16]
+        return hashlib.sha256(self.data.table_key.encode() + labelled.tobytes()).hexdigest()[:16]
 
-    def class_weights(self, settings: Settings) -> Floats:
+    def counts(self, class_weights: Floats) -> DataCounts:
+        return DataCounts(
+            name=self.dataset.name,
+            rows=len(self.dataset.y),
+            removed=self.rows.removed,
+            train=len(self.rows.train),
+            val=len(self.rows.val),
+            test=len(self.rows.test),
+            split=self.rows.method,
+            class_weights=dict(zip(self.dataset.classes, class_weights.tolist(), strict=True)),
+        )
+
+    def jobs(self, settings: Settings, trials: dict[int, Keys], shard: int = 0) -> list[Job]:
+        """Raises `UserError` for those that cannot work on these rows."""
+        _check_decision(settings, self.problem)
+        class_weights, jobs = self._class_weights(settings), []
+        for number, changes in trials.items():
+            own = settings.for_trial(changes)
+            job = Job(
+                trial=number,
+                problem=self.problem,
+                model=own.model,
+                loss=own.loss,
+                optimizer=own.optimizer,
+                trainer=own.trainer,
+                seed=own.seed,
+                class_weights=class_weights,
+                shard=shard,
+            )
+            job.model.check(job)
+            jobs.append(job)
+        return jobs
+
+    def _class_weights(self, settings: Settings) -> Floats:
         counts = self.problem.class_counts
         if settings.loss.weights_from == "all":
             held_out = self.dataset.y[np.concatenate([self.rows.val, self.rows.test])]
@@ -67,88 +119,49 @@ class Prepared:
         return settings.loss.class_weights(self.dataset.classes, counts)
 
 
-@dataclass(frozen=True, eq=False)
-class Task:
-    """A selection that is ready to fit."""
-
-    selection: Selection
-    prepared: Prepared
-    jobs: list[Job]
-
-
 class Preparer:
     def __init__(self) -> None:
-        self.datasets: dict[Source, Dataset] = {}
+        self.loaded: dict[Source, LoadedData] = {}
         self._prepared: dict[tuple[object, ...], Prepared] = {}
-        self._table_keys: dict[Source, str] = {}
         self._bytes = 0
 
     def dataset(self, source: Source) -> Dataset:
-        if source not in self.datasets:
-            self.datasets[source] = source.load()
-            self._table_keys[source] = _table_key(source, self.datasets[source])
-        return self.datasets[source]
+        if source not in self.loaded:
+            dataset = source.load()
+            self.loaded[source] = LoadedData(dataset, _table_key(source, dataset))
+        return self.loaded[source].dataset
 
     def prepare(self, settings: Settings) -> Prepared:
-        dense = settings.model.dense
-        precision = np.float32 if settings.model.has_epochs else np.float64
-        key = (
-            settings.data,
-            settings.split,
-            settings.cleaning,
-            settings.features,
-            dense,
-            precision,
-        )
+        can = settings.model.capabilities
+        sections = (settings.data, settings.split, settings.cleaning, settings.features)
+        key = (*sections, can.missing_values, can.float32)
         if key not in self._prepared:
             if self._bytes > MEMORY_BUDGET:
                 self._prepared, self._bytes = {}, 0
-            self._prepared[key] = _prepare(
-                self.dataset(settings.data), self._table_keys[settings.data], settings, precision
-            )
+            self.dataset(settings.data)
+            self._prepared[key] = _prepare(self.loaded[settings.data], settings)
             self._bytes += self._prepared[key].memory
         return self._prepared[key]
 
-    def task(self, selection: Selection) -> Task:
-        prepared = self.prepare(selection.settings)
-        _check_decision(selection.settings, prepared.problem)
-        class_weights = prepared.class_weights(selection.settings)
-        jobs = []
-        for trial, changes in selection.trials.items():
-            settings = selection.settings.changed(changes)
-            job = Job(
-                trial=trial,
-                problem=prepared.problem,
-                model=settings.model,
-                loss=settings.loss,
-                optimizer=settings.optimizer,
-                trainer=settings.trainer,
-                seed=settings.seed,
-                class_weights=class_weights,
-            )
-            job.model.check(job)
-            jobs.append(job)
-        return Task(selection, prepared, jobs)
-
 
 def _table_key(source: Source, dataset: Dataset) -> str:
-    """The same for one table whichever of its columns are inputs, so it is taken from the files."""
+    """It is taken from the files, where there are any."""
     paths = [path for key in source.path_keys for path in as_list(getattr(source, key)) if path]
-    digest = hashlib.sha256(repr((source.source, len(dataset.y), dataset.classes)).encode())
+    hashed = hashlib.sha256(repr((source.source, len(dataset.y), dataset.classes)).encode())
+    is_ours = type(source).__module__.startswith("wilt_exp.")
+    if not (paths or is_ours) or not all(Path(path).is_file() for path in paths):
+        return dataset.digest
     for path in map(Path, paths):
-        if not path.is_file():
-            return dataset.digest
         with path.open("rb") as file:
-            digest.update(file.read(_HASHED_BYTES) + b"%d" % path.stat().st_size)
-    return digest.hexdigest()
+            hashed.update(file.read(_HASHED_BYTES) + b"%d" % path.stat().st_size)
+    return hashed.hexdigest()
 
 
-def _prepare(
-    dataset: Dataset, table_key: str, settings: Settings, precision: type[np.floating]
-) -> Prepared:
+def _prepare(data: LoadedData, settings: Settings) -> Prepared:
+    dataset, can = data.dataset, settings.model.capabilities
     rows = partition(dataset, settings.split, settings.cleaning)
     x, y = dataset.x[rows.train], dataset.y[rows.train]
-    transform = settings.features.fit(dataset.inputs, x, y, dense=settings.model.dense)
+    transform = settings.features.fit(dataset.inputs, x, y, dense=not can.missing_values)
     held_out = np.concatenate([rows.test[:1], rows.val[:1]])
     frame = Frame(
         target=dataset.target,
@@ -159,6 +172,7 @@ def _prepare(
         example=dataset.x[held_out[0]].astype(np.float64) if len(held_out) else None,
         origin=dataset.origin,
     )
+    precision = np.float32 if can.float32 else np.float64
     problem = Problem(
         columns=transform.outputs,
         classes=dataset.classes,
@@ -167,7 +181,7 @@ def _prepare(
         x_val=transform(dataset.x[rows.val], precision),
         y_val=dataset.y[rows.val],
     )
-    return Prepared(dataset, table_key, rows, frame, problem)
+    return Prepared(data, rows, frame, problem)
 
 
 def _check_decision(settings: Settings, problem: Problem) -> None:

@@ -9,7 +9,7 @@ from wilt_exp.base.arrays import Floats
 from wilt_exp.base.errors import UserError
 from wilt_exp.config.settings import Settings
 from wilt_exp.evaluation.metrics import LOWER_IS_BETTER, defined_mean
-from wilt_exp.record.batches import Outcome
+from wilt_exp.record.results import Result, Side
 
 T = TypeVar("T")
 COMMON_METRIC = "macro_f1"
@@ -18,7 +18,7 @@ COMMON_METRIC = "macro_f1"
 def ranking_metric(asked: str, settings: Iterable[Settings]) -> str:
     """`auto` is the loss where all configs share one, and otherwise a metric that all have."""
     losses = {
-        repr((s.loss, s.decision)) if s.model.has_epochs and not s.model.averages else None
+        repr((s.loss, s.decision)) if s.model.capabilities.loss and not s.model.averages else None
         for s in settings
     }
     comparable = len(losses) == 1 and None not in losses
@@ -32,12 +32,12 @@ def ranking_metric(asked: str, settings: Iterable[Settings]) -> str:
     return "loss" if comparable else COMMON_METRIC
 
 
-def values_of(outcomes: Sequence[Outcome], side: str, metric: str) -> Floats:
-    return np.array([outcome.metrics.get(side, {}).get(metric) for outcome in outcomes], float)
+def values_of(results: Sequence[Result], side: Side, metric: str) -> Floats:
+    return np.array([result.metric(side, metric) for result in results], float)
 
 
-def mean_of(outcomes: Sequence[Outcome], side: str, metric: str) -> float:
-    return float(defined_mean(values_of(outcomes, side, metric), axis=0))
+def mean_of(results: Sequence[Result], side: Side, metric: str) -> float:
+    return float(defined_mean(values_of(results, side, metric), axis=0))
 
 
 def spread(values: Floats) -> float:
@@ -45,22 +45,22 @@ def spread(values: Floats) -> float:
     return float(defined.std(ddof=1)) if len(defined) > 1 else np.nan
 
 
-def badness(outcomes: Sequence[Outcome], metric: str) -> float:
+def badness(results: Sequence[Result], metric: str) -> float:
     """Lower is better, and undefined is worst."""
-    mean = mean_of(outcomes, "val", metric)
+    mean = mean_of(results, "val", metric)
     return np.inf if np.isnan(mean) else mean if metric in LOWER_IS_BETTER else -mean
 
 
 def leagues(
-    entries: Iterable[T], outcomes_of: Callable[[T], Sequence[Outcome]], metric: str
+    entries: Iterable[T], results_of: Callable[[T], Sequence[Result]], metric: str
 ) -> list[list[T]]:
     """The entries that share their validation rows, each league with its best first."""
     by_rows: dict[frozenset[str], list[T]] = {}
     for entry in entries:
-        rows = frozenset(outcome.row_keys["val"] for outcome in outcomes_of(entry))
+        rows = frozenset(result.model.row_keys["val"] for result in results_of(entry))
         by_rows.setdefault(rows, []).append(entry)
     return [
-        sorted(league, key=lambda entry: badness(outcomes_of(entry), metric))
+        sorted(league, key=lambda entry: badness(results_of(entry), metric))
         for league in by_rows.values()
     ]
 

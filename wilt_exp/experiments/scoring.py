@@ -1,187 +1,131 @@
-"""From fits to outcomes: choose on validation rows, then measure."""
+"""From fits to results: choose on validation rows, then measure."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-import numpy as np
-
-from wilt_exp.base.arrays import Floats, Ints, Json
+from wilt_exp.base.tensors import pack
 from wilt_exp.evaluation.decision import Decision
-from wilt_exp.evaluation.metrics import confusion_matrix, confusion_metrics, score_metrics
+from wilt_exp.experiments.measuring import Measurement, measure, side_rows
 from wilt_exp.experiments.plan import Selection
-from wilt_exp.experiments.preparation import Prepared, Task
-from wilt_exp.models.family import Classifier, Fit
-from wilt_exp.record.batches import FAILED, FINISHED, PRUNED, Outcome, Predictions, TrialResult
-from wilt_exp.record.models import combined, packed
+from wilt_exp.experiments.preparation import Prepared
+from wilt_exp.models.classifier import Classifier
+from wilt_exp.models.ensemble import combined
+from wilt_exp.models.family import Fit, Job
+from wilt_exp.models.saved import Model
+from wilt_exp.record.batches import Packed, PackedTrial
+from wilt_exp.record.results import Metrics, Result, SelectedModel, Side, Trial
 
-_STACKED_SCORES = 1 << 21
 _MOST_TRAINING_ROWS = 50_000
-"""Past this, a network's training accuracy would take longer than it is worth."""
-_ROW_METRICS = ("accuracy", "macro_f1", "roc_auc")
+"""Past this, a model that has a training loss gets no training accuracy: it would take too long."""
 _PLAIN = Decision()
-
-Predictor = tuple[Classifier, Decision]
 
 
 @dataclass(frozen=True, eq=False)
-class _Choice:
-    task: Task
+class FittedSelection:
+    selection: Selection
+    prepared: Prepared
+    jobs: Sequence[Job]
     fits: Sequence[Fit]
-    chosen: list[int]
-    """Places in `fits`."""
-    outcome: Outcome
-    predictors: dict[str, Predictor]
-    """By the rows on which they are to be measured."""
+    seconds: float
 
+    @cached_property
+    def chosen(self) -> list[int]:
+        """The places of the fits that make up the model."""
+        places = range(len(self.fits))
+        if len(self.fits) == 1 or self.selection.settings.model.averages:
+            return list(places)
+        return [min(places, key=lambda place: _validation_loss(self.fits[place]))]
 
-def score(
-    tasks: Sequence[Task], fits: Sequence[Sequence[Fit]], seconds: float
-) -> tuple[list[Outcome], list[TrialResult]]:
-    choices = [
-        _choose(task, own, seconds / len(tasks)) for task, own in zip(tasks, fits, strict=True)
-    ]
-    together: dict[tuple[Prepared, str], list[_Choice]] = {}
-    for choice in choices:
-        for side in choice.predictors:
-            together.setdefault((choice.task.prepared, side), []).append(choice)
-    for (prepared, side), group in together.items():
-        measure(prepared, side, [c.predictors[side] for c in group], [c.outcome for c in group])
-    return [c.outcome for c in choices], [trial for c in choices for trial in _trial_results(c)]
+    @cached_property
+    def model(self) -> Model:
+        return self._deciding(combined([self.fits[n].classifier for n in self.chosen]))
 
+    def models_to_measure(self) -> dict[Side, Model]:
+        models: dict[Side, Model] = dict.fromkeys(("val", *self.selection.entry.tested), self.model)
+        if not self.fits[0].curves or len(self.prepared.rows.train) <= _MOST_TRAINING_ROWS:
+            models["train"] = self.model
+        if "last_test" in models:
+            last = [self.fits[n].last or self.fits[n].classifier for n in self.chosen]
+            models["last_test"] = self._deciding(combined(last))
+        return {side: own for side, own in models.items() if len(side_rows(self.prepared, side))}
 
-def failure(selection: Selection, traceback: str) -> tuple[Outcome, list[TrialResult]]:
-    outcome = Outcome(**_identity(selection), status=FAILED, error=traceback)
-    cause = {"error": traceback.strip().splitlines()[-1]}
-    return outcome, [
-        TrialResult(trial=n, selection=selection.number, row=_row(selection, n, FAILED) | cause)
-        for n in selection.trials
-    ]
-
-
-def measure(
-    prepared: Prepared, side: str, predictors: Sequence[Predictor], outcomes: Sequence[Outcome]
-) -> None:
-    """Add to each outcome its predictor's metrics on train, val, test or last_test rows."""
-    rows: Ints = getattr(prepared.rows, side.removeprefix("last_"))
-    if not len(rows):
-        return
-    dataset = prepared.dataset
-    x, y = prepared.frame.transform(dataset.x[rows]), dataset.y[rows]
-    step = max(1, _STACKED_SCORES // (len(rows) * len(dataset.classes)))
-    for start in range(0, len(predictors), step):
-        some = predictors[start : start + step]
-        scores = np.array([decision.adjust(classifier.scores(x)) for classifier, decision in some])
-        predicted = np.array([d.classify(own) for (_, d), own in zip(some, scores, strict=True)])
-        if side == "train":
-            metrics = [{"accuracy": value} for value in (predicted == y).mean(axis=1).tolist()]
-        else:
-            metrics = named_metrics(y, predicted, scores, dataset.classes)
-        for n, outcome in enumerate(outcomes[start : start + step]):
-            outcome.metrics[side] = outcome.metrics.get(side, {}) | metrics[n]
-            if side.endswith("test"):
-                compact = rows.astype(np.int32), y.astype(np.int16), predicted[n].astype(np.int16)
-                outcome.predictions[side] = Predictions(*compact, scores[n])
-
-
-def named_metrics(y: Ints, predicted: Ints, scores: Floats, classes: Sequence[str]) -> list[Json]:
-    """Every metric of each model, from (models, rows) and (models, rows, classes)."""
-    stacked = confusion_metrics(confusion_matrix(y, predicted, len(classes)))
-    listed = {
-        name: values.tolist() for name, values in (stacked | score_metrics(y, scores)).items()
-    }
-    return [
-        {
-            name: dict(zip(classes, values[n], strict=True))
-            if isinstance(values[n], list)
-            else values[n]
-            for name, values in listed.items()
+    def packed(self, measured: dict[Side, Measurement]) -> Packed:
+        trials = list(map(self._trial, self.jobs, self.fits))
+        losses = trials[self.chosen[0]].best if len(self.chosen) == 1 else {}
+        metrics: dict[Side, Metrics] = {
+            side: {"loss": losses[f"{side}/loss"]}
+            for side in ("train", "val")
+            if f"{side}/loss" in losses
         }
-        for n in range(len(predicted))
-    ]
-
-
-def _choose(task: Task, fits: Sequence[Fit], seconds: float) -> _Choice:
-    selection, prepared = task.selection, task.prepared
-    model = selection.settings.model
-    chosen = list(range(len(fits)))
-    if len(fits) > 1 and not model.averages:
-        chosen = [min(chosen, key=lambda n: _losses(fits[n])["val/loss"])]
-    best = _predictor(task, combined([fits[n].classifier for n in chosen]))
-    predictors = {"val": best} | dict.fromkeys(selection.tested, best)
-    if not model.has_epochs or len(prepared.rows.train) <= _MOST_TRAINING_ROWS:
-        predictors["train"] = best
-    if "last_test" in predictors:
-        predictors["last_test"] = _predictor(
-            task, combined([fits[n].last or fits[n].classifier for n in chosen])
+        metrics |= {side: metrics.get(side, {}) | own.metrics for side, own in measured.items()}
+        selected = SelectedModel(
+            trials=[self.jobs[n].trial for n in self.chosen],
+            decision=self.model.decision,
+            size=self.model.classifier.size(),
+            data=self.prepared.counts(self.jobs[0].class_weights),
+            metrics=metrics,
+            row_keys=self.prepared.row_keys,
+            row_table=self.prepared.data.row_table,
+            code=self.selection.code,
         )
-    losses = _losses(fits[chosen[0]]) if len(chosen) == 1 else {}
-    weights = dict(zip(prepared.dataset.classes, task.jobs[0].class_weights.tolist(), strict=True))
-    outcome = Outcome(
-        **_identity(selection),
-        status=PRUNED if any(fit.stop == PRUNED for fit in fits) else FINISHED,
-        chosen=[task.jobs[n].trial for n in chosen],
-        decision=vars(best[1]),
-        data=prepared.counts | {"class_weights": weights},
-        size=best[0].size(),
-        metrics={
-            s: {"loss": losses[f"{s}/loss"]} for s in ("train", "val") if f"{s}/loss" in losses
-        },
-        row_keys=prepared.row_keys,
-        seconds=seconds,
-        frame=prepared.packed_frame,
-    )
-    return _Choice(task, fits, chosen, outcome, predictors)
-
-
-def _predictor(task: Task, classifier: Classifier) -> Predictor:
-    policy, prepared = task.selection.settings.decision, task.prepared
-    if policy.is_plain:
-        return classifier, _PLAIN
-    job = task.jobs[0]
-    scores = classifier.scores(prepared.frame.transform(prepared.dataset.x[prepared.rows.val]))
-    trained_share = job.model.class_shares(job)[1]
-    return classifier, policy.learn(prepared.problem.y_val == 1, scores[:, 1], trained_share)
-
-
-def _losses(fit: Fit) -> Json:
-    """The curves' values at the best epoch."""
-    return {name: float(curve[fit.best_epoch]) for name, curve in fit.curves.items()}
-
-
-def _identity(selection: Selection) -> Json:
-    return {
-        "selection": selection.number,
-        "arm": selection.arm,
-        "place": selection.place,
-        "changes": selection.changes,
-        "trials": {str(number): changes for number, changes in selection.trials.items()},
-    }
-
-
-def _row(selection: Selection, trial: int, status: str) -> Json:
-    return {"trial": trial, "status": status, **selection.labels, **selection.trials[trial]}
-
-
-def _trial_results(choice: _Choice) -> Iterator[TrialResult]:
-    task, outcome = choice.task, choice.outcome
-    for place, (job, fit) in enumerate(zip(task.jobs, choice.fits, strict=True)):
-        row = _row(task.selection, job.trial, PRUNED if fit.stop == PRUNED else FINISHED)
-        if len(choice.fits) > 1:
-            row["selected"] = place in choice.chosen
-        if fit.curves:
-            row |= {"best_epoch": fit.best_epoch, **_losses(fit)}
-            row |= {"epochs": len(fit.curves["train/loss"]) - 1, "stop": fit.stop}
-            row |= {f"last_{name}": float(curve[-1]) for name, curve in fit.curves.items()}
-        row |= fit.figures
-        if choice.chosen == [place]:
-            for side in ("train", "val", "test"):
-                own = outcome.metrics.get(side, {})
-                row |= {f"{side}/{name}": own[name] for name in _ROW_METRICS if name in own}
-        yield TrialResult(
-            trial=job.trial,
-            selection=outcome.selection,
-            row=row,
-            curves=fit.curves,
-            weights=packed(*_predictor(task, fit.classifier)),
-            last_weights=packed(*_predictor(task, fit.last)) if fit.last else None,
+        result = Result(
+            entry=self.selection.entry,
+            status="pruned" if any(trial.status == "pruned" for trial in trials) else "finished",
+            trials=trials,
+            seconds=self.seconds,
+            selected=selected,
         )
+        weights = [
+            PackedTrial(
+                job.trial, fit.curves, self._weights(fit.classifier), self._weights(fit.last)
+            )
+            for job, fit in zip(self.jobs, self.fits, strict=True)
+        ]
+        predictions = {side: own.predictions for side, own in measured.items() if own.predictions}
+        return Packed(result, weights, self.prepared.packed, predictions)
+
+    def _trial(self, job: Job, fit: Fit) -> Trial:
+        return Trial(
+            number=job.trial,
+            status="pruned" if fit.stop == "pruned" else "finished",
+            changes=self.selection.trials[job.trial],
+            best_epoch=fit.best_epoch,
+            epochs=len(fit.curves["train/loss"]) - 1 if fit.curves else None,
+            stop=fit.stop,
+            best={name: float(curve[fit.best_epoch]) for name, curve in fit.curves.items()},
+            last={name: float(curve[-1]) for name, curve in fit.curves.items()},
+            figures=dict(fit.figures),
+        )
+
+    def _weights(self, classifier: Classifier | None) -> bytes | None:
+        return None if classifier is None else pack(*self._deciding(classifier).weights())
+
+    def _deciding(self, classifier: Classifier) -> Model:
+        """With the decision that the `decision` section learns for it on validation rows."""
+        policy, prepared, job = self.selection.settings.decision, self.prepared, self.jobs[0]
+        if policy.is_plain:
+            return Model(prepared.frame, classifier, _PLAIN)
+        scores = classifier.scores(prepared.frame.transform(prepared.dataset.x[prepared.rows.val]))
+        trained_share = job.model.class_shares(job)[1]
+        decision = policy.learn(prepared.problem.y_val == 1, scores[:, 1], trained_share)
+        return Model(prepared.frame, classifier, decision)
+
+
+def score(fitted: Sequence[FittedSelection]) -> list[Packed]:
+    """The models that share a split are measured together."""
+    together: dict[tuple[Prepared, Side], dict[FittedSelection, Model]] = {}
+    for own in fitted:
+        for side, model in own.models_to_measure().items():
+            together.setdefault((own.prepared, side), {})[own] = model
+    measured: dict[FittedSelection, dict[Side, Measurement]] = {own: {} for own in fitted}
+    for (prepared, side), models in together.items():
+        for own, found in zip(models, measure(prepared, side, list(models.values())), strict=True):
+            measured[own][side] = found
+    return [own.packed(measured[own]) for own in fitted]
+
+
+def _validation_loss(fit: Fit) -> float:
+    loss = float(fit.curves["val/loss"][fit.best_epoch])
+    return math.inf if math.isnan(loss) else loss

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import cast
 
+from wilt_exp.base.arrays import Keys
 from wilt_exp.base.charts import line, points
 from wilt_exp.base.elements import Cell, Chart, Element, Table, axes, colour, label
 from wilt_exp.config.settings import Settings
 from wilt_exp.experiments.ranking import grouped
-from wilt_exp.experiments.results import Results
-from wilt_exp.record.batches import Outcome
+from wilt_exp.record.results import Result, Trial
 
 SIZE = "model.hidden"
 
@@ -17,31 +18,34 @@ def grown_sizes(settings: Settings) -> list[int]:
     """The sizes that compete; none if the size is given, or the model has none."""
     if getattr(settings.model, "hidden", None) != "auto":
         return []
-    return sorted({changes[SIZE] for changes in settings.model.candidates(settings.seed)})
+    return sorted({size_of(changes) for changes in settings.model.trials(settings.seed)})
 
 
-def size_elements(outcome: Outcome, results: Results) -> list[Element]:
-    if not grown_sizes(results.settings(outcome)) or "val" not in outcome.metrics:
+def size_of(changes: Keys) -> int:
+    return cast(int, changes[SIZE])
+
+
+def size_elements(result: Result, settings: Settings) -> list[Element]:
+    if not grown_sizes(settings) or "val" not in result.model.metrics:
         return []
-    trials = [results.rows[int(trial)] for trial in outcome.trials]
-    best = [
-        min(own, key=lambda row: row["val/loss"]) for own in grouped(trials, lambda row: row[SIZE])
-    ]
-    sizes = [row[SIZE] for row in best]
+    by_size = grouped(result.trials, lambda trial: size_of(trial.changes))
+    best = [min(own, key=lambda trial: trial.best["val/loss"]) for own in by_size]
+    sizes = [size_of(trial.changes) for trial in best]
+    every_size = [size_of(trial.changes) for trial in result.trials]
     traces = [
-        points(
-            "every start, validation",
-            [r[SIZE] for r in trials],
-            [r["val/loss"] for r in trials],
-            colour(1),
-        ),
-        line("training", sizes, [row["train/loss"] for row in best], colour(0), markers=True),
-        line("validation", sizes, [row["val/loss"] for row in best], colour(1), markers=True),
+        points("every start, validation", every_size, _losses(result.trials, "val"), colour(1)),
+        line("training", sizes, _losses(best, "train"), colour(0), markers=True),
+        line("validation", sizes, _losses(best, "val"), colour(1), markers=True),
     ]
-    mark = "selected" if len(outcome.chosen) == 1 else ""
-    rows = [
-        [r[SIZE], r["train/loss"], r["val/loss"], r["best_epoch"], mark if r["selected"] else ""]
-        for r in best
+    rows: list[list[Cell]] = [
+        [
+            size,
+            t.best["train/loss"],
+            t.best["val/loss"],
+            t.best_epoch,
+            "selected" * result.is_model(t),
+        ]
+        for size, t in zip(sizes, best, strict=True)
     ]
     note = "Each size's best start, at its best epoch."
     return [
@@ -55,11 +59,14 @@ def size_elements(outcome: Outcome, results: Results) -> list[Element]:
     ]
 
 
-def winning_sizes(outcomes: Sequence[Outcome], results: Results) -> dict[int, int]:
+def winning_sizes(repeats: Sequence[Result], settings: Settings) -> dict[int, int]:
     """How often each size was selected; empty where there was no such choice."""
-    settings = results.settings(outcomes[0])
-    wins = Counter(outcome.trials[str(outcome.chosen[0])].get(SIZE) for outcome in outcomes)
+    wins = Counter(own.best_trial.changes.get(SIZE) for own in repeats if own.best_trial)
     return {} if settings.model.averages else {size: wins[size] for size in grown_sizes(settings)}
+
+
+def _losses(trials: Sequence[Trial], side: str) -> list[float]:
+    return [trial.best[f"{side}/loss"] for trial in trials]
 
 
 def wins_elements(wins: Mapping[str, Mapping[int, int]]) -> list[Element]:

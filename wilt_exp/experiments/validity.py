@@ -1,16 +1,20 @@
 """Validity notes: reasons to read a result with care, each shown only when it applies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from wilt_exp.base.arrays import Floats, Json
+from wilt_exp.base.arrays import Ints
 from wilt_exp.config.settings import Settings
+from wilt_exp.data.dataset import Dataset
+from wilt_exp.data.splits import Partition
 from wilt_exp.data.units import twin_labels
 from wilt_exp.evaluation.bootstrap import LEAST_UNITS
 from wilt_exp.experiments.preparation import Prepared
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.study import Conclusion
+from wilt_exp.record.findings import Testing
+from wilt_exp.record.results import Trial
 
 _SHARE_SHIFT = 0.1
 _INPUT_SHIFT = 0.2
@@ -18,20 +22,20 @@ _RISE = 1.1
 _SAMPLE = 2000
 
 
-def validity_notes(conclusion: Conclusion, results: Results, testing: Json) -> list[str]:
+def validity_notes(conclusion: Conclusion, results: Results, testing: Testing) -> list[str]:
     kept, first = conclusion.kept, conclusion.assessed[0]
-    prepared, settings = results.prepared(first), results.settings(first)
-    tested = testing["side"] == "test"
+    prepared, tested = results.prepared(first), testing.side == "test"
+    splits = [results.prepared(fold).rows for fold in conclusion.assessed] if tested else []
     return [
         *prepared.dataset.caveats,
-        *_protocol(prepared, settings),
+        *_protocol(results.prepared(kept), results.settings(kept)),
         *_unequal_choice(results),
-        *(_overlap(prepared) if tested else ()),
-        *(_shift(prepared) if tested and testing["folds"] == 1 else ()),
+        *_overlap(prepared.dataset, splits),
+        *(_shift(prepared) if len(splits) == 1 else ()),
         *_classes(prepared.dataset.classes, testing),
-        *(_rise(results.rows[kept.chosen[0]]) if len(kept.chosen) == 1 else ()),
+        *(_rise(kept.best_trial) if kept.best_trial else ()),
         *(_independence(prepared) if tested else ()),
-        *([] if kept.decision["calibrated"] else [_uncalibrated(testing)]),
+        *([] if kept.model.decision.calibrated else [_uncalibrated(testing)]),
     ]
 
 
@@ -50,8 +54,8 @@ def _protocol(prepared: Prepared, settings: Settings) -> Iterator[str]:
 
 def _unequal_choice(results: Results) -> Iterator[str]:
     """Choosing an epoch, a size or a pruning on validation rows flatters the score on them."""
-    models = (arm.settings.model for arm in results.arms)
-    choices = [(model.has_epochs, bool(model.needs_validation)) for model in models]
+    models = (arm.settings.model for arm in results.plan.arms)
+    choices = [(model.capabilities.curves, bool(model.needs_validation)) for model in models]
     if len(set(choices)) > 1:
         yield (
             "Arms differ in what they choose on validation rows (epoch, size or pruning), which "
@@ -59,20 +63,22 @@ def _unequal_choice(results: Results) -> Iterator[str]:
         )
 
 
-def _overlap(prepared: Prepared) -> Iterator[str]:
-    dataset, rows = prepared.dataset, prepared.rows
-    seen = np.concatenate([rows.train, rows.val])
-    labels = dataset.twins if dataset.unused is None else twin_labels(dataset.x)
-    if twins := int(np.isin(labels[rows.test], labels[seen]).sum()):
+def _overlap(dataset: Dataset, splits: Sequence[Partition]) -> Iterator[str]:
+    def shared(labels: Ints) -> int:
+        seen = (labels[np.concatenate([own.train, own.val])] for own in splits)
+        return sum(
+            int(np.isin(labels[s.test], own).sum()) for s, own in zip(splits, seen, strict=True)
+        )
+
+    tested = sum(len(own.test) for own in splits)
+    if twins := shared(dataset.twins if dataset.unused is None else twin_labels(dataset.x)):
         yield (
-            f"{twins:,} of {len(rows.test):,} test rows have the same inputs as a training or "
+            f"{twins:,} of {tested:,} test rows have the same inputs as a training or "
             "validation row."
         )
-    if dataset.groups is not None and (
-        shared := int(np.isin(dataset.groups[rows.test], dataset.groups[seen]).sum())
-    ):
+    if dataset.groups is not None and (neighbours := shared(dataset.groups)):
         yield (
-            f"{shared:,} of {len(rows.test):,} test rows share a group or site with rows that the "
+            f"{neighbours:,} of {tested:,} test rows share a group or site with rows that the "
             "model learned from, so the result is likely too high for new places."
         )
 
@@ -91,7 +97,9 @@ def _shift(prepared: Prepared) -> Iterator[str]:
             f"Class shares shift: {dataset.classes[worst]} is {train[worst]:.1%} of the training "
             f"rows and {test[worst]:.1%} of the test rows."
         )
-    yield from _input_shift(prepared, int(np.argmax(np.minimum(train, test))))
+    # Rows that are drawn one by one differ only by chance.
+    if rows.method == "official" or rows.groups is not None:
+        yield from _input_shift(prepared, int(np.argmax(np.minimum(train, test))))
 
 
 def _input_shift(prepared: Prepared, label: int) -> Iterator[str]:
@@ -101,7 +109,11 @@ def _input_shift(prepared: Prepared, label: int) -> Iterator[str]:
     train, test = (dataset.x[rows[:: len(rows) // _SAMPLE + 1]] for rows in own)
     if not numeric or not len(test):
         return
-    distances = [_kolmogorov_distance(train[:, place], test[:, place]) for place in numeric]
+    from scipy.stats import ks_2samp
+
+    # A missing value counts as the largest, so that a shift in their number shows too.
+    train, test = (np.nan_to_num(own[:, numeric], nan=np.inf) for own in (train, test))
+    distances = ks_2samp(train, test, method="asymp").statistic
     # The two-sample test's critical value at 0.1%, divided among the inputs.
     chance = np.sqrt(np.log(2000 * len(numeric)) / 2 * (1 / len(train) + 1 / len(test)))
     if max(distances) > max(_INPUT_SHIFT, chance):
@@ -112,14 +124,8 @@ def _input_shift(prepared: Prepared, label: int) -> Iterator[str]:
         )
 
 
-def _kolmogorov_distance(first: Floats, second: Floats) -> float:
-    both = np.concatenate([first, second])
-    shares = [np.searchsorted(np.sort(own), both, "right") / len(own) for own in (first, second)]
-    return float(np.abs(shares[0] - shares[1]).max())
-
-
-def _classes(classes: tuple[str, ...], testing: Json) -> Iterator[str]:
-    actual, predicted = testing["confusion"].sum(axis=1), testing["confusion"].sum(axis=0)
+def _classes(classes: tuple[str, ...], testing: Testing) -> Iterator[str]:
+    actual, predicted = np.sum(testing.confusion, axis=1), np.sum(testing.confusion, axis=0)
     if never := [
         f"{name} ({n:,} rows)"
         for name, n, p in zip(classes, actual, predicted, strict=True)
@@ -131,24 +137,25 @@ def _classes(classes: tuple[str, ...], testing: Json) -> Iterator[str]:
             f"Not evaluated, with 0 held-out rows: {', '.join(absent)}. A class with one group or "
             "site always stays in training."
         )
-    if (testing["groups"] or LEAST_UNITS) < LEAST_UNITS:
+    if (testing.groups or LEAST_UNITS) < LEAST_UNITS:
         yield (
-            f"The held-out rows come from only {testing['groups']} of the groups, too few for an "
+            f"The held-out rows come from only {testing.groups} of the groups, too few for an "
             "interval. split.folds tests every group."
         )
-    if testing["side"] != "test":
-        rows = "validation" if testing["side"] == "val" else "training"
+    if testing.side != "test":
+        rows = "validation" if testing.side == "val" else "training"
         yield (
-            f"There are no test rows: the analysis is of {testing['rows']:,} {rows} rows, "
+            f"There are no test rows: the analysis is of {testing.rows:,} {rows} rows, "
             "and reads too high."
         )
 
 
-def _rise(row: Json) -> Iterator[str]:
-    if row.get("val/loss") and (row["last_val/loss"] or 0) > _RISE * row["val/loss"]:
+def _rise(trial: Trial) -> Iterator[str]:
+    best, last = trial.best.get("val/loss", 0), trial.last.get("val/loss", 0)
+    if best and last > _RISE * best:
         yield (
-            f"Validation loss rose from {row['val/loss']:.3f} at epoch {row['best_epoch']} to "
-            f"{row['last_val/loss']:.3f} at epoch {row['epochs']}; the best epoch is kept."
+            f"Validation loss rose from {best:.3f} at epoch {trial.best_epoch} to {last:.3f} at "
+            f"epoch {trial.epochs}; the best epoch is kept."
         )
 
 
@@ -160,8 +167,8 @@ def _independence(prepared: Prepared) -> Iterator[str]:
         )
 
 
-def _uncalibrated(testing: Json) -> str:
+def _uncalibrated(testing: Testing) -> str:
     return (
-        f"Scores are not calibrated (Brier score {testing['metrics']['brier']:.3f}): read them as "
+        f"Scores are not calibrated (Brier score {testing.metrics['brier']:.3f}): read them as "
         "a ranking, not as probabilities."
     )

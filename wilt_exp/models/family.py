@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
-from wilt_exp.base.arrays import Array, Floats, Ints, Json
-from wilt_exp.base.sections import Section, find_plugin
+from wilt_exp.base.arrays import Floats, Ints, Keys
+from wilt_exp.base.plugins import Plugins, import_path
+from wilt_exp.base.sections import Section
 from wilt_exp.data.dataset import Input
-from wilt_exp.data.features import Transform
-from wilt_exp.evaluation.decision import Decision
+from wilt_exp.models.classifier import Classifier
 from wilt_exp.models.training import Loss, Optimizer, Trainer
 
 
@@ -48,47 +48,8 @@ class Job:
     trainer: Trainer
     seed: int
     class_weights: Floats
-
-
-@dataclass(frozen=True)
-class State:
-    """A classifier as plain data. Module `wilt_exp.models.<kind>` has its `CLASSIFIER`."""
-
-    kind: str
-    spec: Json
-    arrays: Mapping[str, Array]
-
-    def restore(self, *, trust_code: bool = False) -> "Classifier":
-        kind: type[Classifier] = find_plugin("wilt_exp.models", self.kind, "CLASSIFIER")
-        return kind.from_state(self, trust_code=trust_code)
-
-
-class Classifier(ABC):
-    """A fitted model on transformed columns. Built-in ones predict without torch."""
-
-    @abstractmethod
-    def scores(self, x: Floats) -> Floats:
-        """(rows, columns) -> (rows, classes); each row sums to 1. Safe to call from threads."""
-
-    def classify(self, x: Floats) -> Ints:
-        """Under the plain `Decision`. A family may know the class without the scores."""
-        return Decision().classify(self.scores(x))
-
-    @abstractmethod
-    def size(self) -> dict[str, int]:
-        """`model` in the summary: parameters, leaves."""
-
-    @abstractmethod
-    def state(self) -> State: ...
-
-    @classmethod
-    @abstractmethod
-    def from_state(cls, state: State, *, trust_code: bool) -> Self:
-        """`trust_code` allows importing a module that the state names."""
-
-    def describe(self, transform: Transform, classes: tuple[str, ...]) -> Json:
-        """What a person can read of this model, for the views."""
-        return {}
+    shard: int = 0
+    """The number of the cluster job that runs it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,20 +84,62 @@ class Monitor:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Family(Section, ABC):
-    """The `model` section. Module `wilt_exp.models.<family>` names its subclass `FAMILY`.
+class Capabilities:
+    """What a family can do. The config keys of those that it lacks are refused."""
 
-    That module must import quickly: config errors are due within a second.
+    missing_values: bool = False
+    """It takes NaN and category codes as they are, instead of filled values and 0/1 columns."""
+    float32: bool = False
+    """It wants its inputs in float32."""
+    loss: bool = False
+    """It minimises the function that the `loss` section names."""
+    optimizer: bool = False
+    """It takes the `optimizer` section and `trainer.batch_size`."""
+    curves: bool = False
+    """It runs for `trainer.max_epochs`, reports losses by epoch and keeps the best one."""
+    early_stopping: bool = False
+    """It takes `trainer.patience`."""
+    last_epoch: bool = False
+    """It also gives the classifier of its last epoch."""
+
+    @property
+    def unused_keys(self) -> tuple[str, ...]:
+        takes = {
+            "loss": self.loss,
+            "optimizer": self.optimizer,
+            "trainer.batch_size": self.optimizer,
+            "trainer.max_epochs": self.curves,
+            "trainer.patience": self.early_stopping,
+        }
+        return tuple(key for key, is_taken in takes.items() if not is_taken)
+
+
+NETWORK = Capabilities(
+    float32=True, loss=True, optimizer=True, curves=True, early_stopping=True, last_epoch=True
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family(Section, ABC):
+    """The `model` section: a way to fit. Only `fit` has to be written.
+
+    Its module should import quickly: config errors are due within a second.
     """
 
     family: str
 
-    dense: ClassVar[bool] = True
-    """False if the family takes category codes and missing values as they are."""
-    has_epochs: ClassVar[bool] = False
-    """True for networks, which alone have a loss function, an optimizer and curves."""
+    capabilities: ClassVar[Capabilities] = Capabilities()
     search_space: ClassVar[Mapping[str, str]] = {}
     """The default dimensions of `study=search`, as config key and Hydra sweep."""
+
+    @abstractmethod
+    def fit(self, job: Job, monitor: Monitor) -> Fit:
+        """The result must depend on the job alone, with all chance drawn from `job.seed`."""
+
+    @property
+    def code(self) -> str:
+        """The import path of the code whose source is part of a result's identity."""
+        return import_path(type(self))
 
     @property
     def needs_validation(self) -> str | None:
@@ -145,10 +148,10 @@ class Family(Section, ABC):
 
     @property
     def averages(self) -> bool:
-        """Whether the candidates' scores are averaged, instead of the best one being kept."""
+        """Whether the scores of a selection's trials are averaged, instead of the best kept."""
         return False
 
-    def candidates(self, seed: int) -> Sequence[Mapping[str, Any]]:
+    def trials(self, seed: int) -> Sequence[Keys]:
         """The fits that compete on one split, each as its changes to `model.*` keys and `seed`."""
         return [{}]
 
@@ -160,15 +163,21 @@ class Family(Section, ABC):
         mass = job.class_weights * job.problem.class_counts
         return mass / mass.sum()
 
-    def batch_share(self, job: Job) -> float:
-        """How much of a batch this job fills. A batch is what an interruption can lose."""
-        return 1.0
+    def effort(self, job: Job) -> float:
+        """A guess at the time of the fit, where 1 is a few seconds or more. Never the clock's."""
+        return min(1.0, 1 / 500 + job.problem.x_train.size / 2e7)
 
-    @classmethod
-    def warm_up(cls, job: Job) -> None:
+    def warm_up(self, job: Job) -> None:
         """Do the heavy imports and compilation that this job needs, outside `seconds.fit`."""
 
+    def fits_together(self, job: Job) -> bool:
+        """Whether the job should go to `fit_together`, with others up to an effort of 1."""
+        return False
+
     @classmethod
-    @abstractmethod
-    def fit(cls, jobs: Sequence[Job], monitor: Monitor) -> list[Fit]:
-        """Fit jobs of this family. A job's result must not depend on the others."""
+    def fit_together(cls, jobs: Sequence[Job], monitor: Monitor) -> list[Fit]:
+        """For a family that gains from it. Each result must equal that of `fit`."""
+        return [job.model.fit(job, monitor) for job in jobs]
+
+
+FAMILIES = Plugins(Family, "wilt_exp.models", "wilt_exp.families", "model.family")

@@ -1,6 +1,6 @@
 """The Gaussian maximum-likelihood classifier: one normal distribution for each class."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -12,7 +12,8 @@ from pydantic import Field
 from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.base.sections import Positive, Text
 from wilt_exp.data.features import Features
-from wilt_exp.models.family import Classifier, Family, Fit, Job, Monitor, State
+from wilt_exp.models.classifier import Classifier, State
+from wilt_exp.models.family import Family, Fit, Job, Monitor
 from wilt_exp.models.network import scores_of
 from wilt_exp.models.training import per_class
 
@@ -117,22 +118,8 @@ class MaximumLikelihood(Family):
     def check(self, job: Job) -> None:
         self.class_shares(job)
 
-    def batch_share(self, job: Job) -> float:
-        rows, columns = job.problem.x_train.shape
-        return min(1.0, 1 / 500 + rows * columns / 2e7)
-
-    @classmethod
-    def warm_up(cls, job: Job) -> None:
+    def warm_up(self, job: Job) -> None:
         import_module("sklearn.discriminant_analysis")
-
-    @classmethod
-    def fit(cls, jobs: Sequence[Job], monitor: Monitor) -> list[Fit]:
-        fits = []
-        for job in jobs:
-            assert isinstance(job.model, cls)
-            fits.append(Fit(classifier=job.model._fit(job)))
-            monitor.progress(len(fits) / len(jobs))
-        return fits
 
     def class_shares(self, job: Job) -> Floats:
         problem = job.problem
@@ -142,7 +129,7 @@ class MaximumLikelihood(Family):
             mass = job.class_weights * per_class(self.priors, problem.classes, "model.priors")
         return mass / mass.sum()
 
-    def _fit(self, job: Job) -> Gaussians:
+    def fit(self, job: Job, monitor: Monitor) -> Fit:
         from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
         problem, y, priors = job.problem, job.problem.y_train, self.class_shares(job)
@@ -161,11 +148,12 @@ class MaximumLikelihood(Family):
         ).fit(x[rows], y[rows])
         variances = np.array(fitted.scalings_)
         axes = np.array(fitted.rotations_) / np.sqrt(variances)[:, None, :]
-        return Gaussians(
+        gaussians = Gaussians(
             means=_class_means(problem.x_train, y),
             whitening=white.projection / white.scale[:, None] @ axes,
             offsets=np.log(priors) - np.log(variances).sum(axis=1) / 2,
         )
+        return Fit(classifier=gaussians)
 
 
 def _class_means(x: Floats, y: Ints) -> Floats:

@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 
 from wilt_exp.base.arrays import Floats, Ints
-from wilt_exp.models.family import Classifier, State
+from wilt_exp.models.classifier import Classifier, State
 
 _BLOCK_VALUES = 1 << 18
 

@@ -78,6 +78,10 @@ class Trainer(Section):
     precision: Literal["auto", "float32", "bf16"]
 
     @property
+    def free_keys(self) -> tuple[str, ...]:
+        return ("threads",)
+
+    @property
     def cores(self) -> int:
         return self.threads or available_cores()
 

@@ -1,9 +1,9 @@
-"""Finished batches: the immutable part of a record, from which the rest is derived."""
+"""Finished batches: the results of fitting, which are never changed."""
 
-import json
+import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -11,121 +11,137 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from safetensors.numpy import load, save
 
-from wilt_exp.base.arrays import Array, Floats, Ints, Json
-from wilt_exp.base.atomic import atomically
-from wilt_exp.base.documents import to_json
+from wilt_exp.base.arrays import Array, Floats, Ints
+from wilt_exp.base.atomic import PARTIAL_PREFIX, atomically
+from wilt_exp.base.documents import to_json, typed
 from wilt_exp.base.errors import UserError
+from wilt_exp.base.tensors import pack, unpack
+from wilt_exp.record.results import Predictions, Result, Side
 
-FINISHED, PRUNED, FAILED = "finished", "pruned", "failed"
 LOSS_CURVES = ("train/loss", "val/loss")
+ROLES = ("train", "val", "test", "removed")
+TRIALS_FILE = "trials.parquet"
 _CURVE_PREFIX = "curve:"
-_PREDICTED_SIDES = ("test", "last_test")
+_PREDICTED_SIDES: tuple[Side, ...] = ("test", "last_test")
 
 
-@dataclass(frozen=True, kw_only=True)
-class TrialResult:
-    trial: int
-    selection: int
-    row: Json
-    """Its row of `trials.csv`."""
+@dataclass(frozen=True, eq=False)
+class PackedSplit:
+    frame: bytes
+    roles: Ints
+    """(rows,) int8 places in ROLES."""
+
+
+@dataclass(frozen=True)
+class PackedTrial:
+    number: int
     curves: Mapping[str, Floats] = field(default_factory=dict)
     weights: bytes | None = None
     last_weights: bytes | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    rows: Ints
-    """Places in the data set."""
-    actual: Ints
-    predicted: Ints
-    scores: Floats
+@dataclass(frozen=True)
+class Packed:
+    """A result with its bulky parts, which are read only when they are needed."""
+
+    result: Result
+    trials: Sequence[PackedTrial]
+    split: PackedSplit | None = None
+    predictions: Mapping[Side, Predictions] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Outcome:
-    """The result of a selection: the trials that compete on one split and yield one model."""
-
-    selection: int
-    arm: int
-    place: Json
-    """`repeat`, `fold` or `candidate`, where the plan has them."""
-    changes: Json
-    """What the study changed in the arm's config."""
-    trials: dict[str, Json]
-    """By trial number, what the model family changed beyond that."""
-    status: str
-    error: str | None = None
-    """The traceback of a failure."""
-    chosen: list[int] = field(default_factory=list)
-    """The trials that make up the model: the best one, or all of an ensemble."""
-    decision: Json = field(default_factory=dict)
-    data: Json = field(default_factory=dict)
-    size: Json = field(default_factory=dict)
-    metrics: dict[str, Json] = field(default_factory=dict)
-    """By rows: train, val, test, and last_test for the last epoch's weights."""
-    row_keys: dict[str, str] = field(default_factory=dict)
-    """Hashes of the val and test rows. Results are comparable where they are equal."""
-    seconds: float = 0.0
-    frame: bytes | None = None
-    predictions: dict[str, Predictions] = field(default_factory=dict)
-    """For test and last_test."""
-
-
-def pack(spec: Json, arrays: Mapping[str, Array]) -> bytes:
-    """A JSON document and some arrays, as safetensors."""
-    tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    return save(tensors | {"__spec__": np.frombuffer(json.dumps(spec).encode(), np.uint8)})
-
-
-def unpack(blob: bytes) -> tuple[Json, dict[str, Array]]:
-    arrays = load(blob)
-    return json.loads(arrays.pop("__spec__").tobytes()), arrays
+@dataclass(frozen=True)
+class Home:
+    batch: Path
+    split: int
+    """The row of the batch's table that has the frame."""
+    predictions: Mapping[Side, Predictions]
 
 
 class Batches:
-    """A record's batches. A selection that was run twice counts once."""
+    """A selection that was run twice counts once."""
+
+    marker = "results.parquet"
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.outcomes: dict[int, Outcome] = {}
-        self._homes: dict[int, Path] = {}
+        self.results: dict[str, Result] = {}
+        """By key."""
+        self.homes: dict[str, Home] = {}
+        self._holders: dict[int, str] = {}
         self._known: set[Path] = set()
 
     def refresh(self) -> Self:
         """Read the batches that others have written."""
-        for batch in sorted(set(self.folder.glob("[0-9]*")) - self._known):
-            self._add(batch, _outcomes(_read(batch / "selections.parquet")))
+        found = {path.parent for path in self.folder.glob(f"*/{self.marker}")}
+        for batch in sorted(found - self._known):
+            if not batch.name.startswith(PARTIAL_PREFIX):
+                self._add(batch, self.read_results(batch))
         return self
 
-    def write(self, outcomes: Sequence[Outcome], trials: Sequence[TrialResult]) -> None:
-        batch = self.folder / f"{outcomes[0].selection:07}-{uuid.uuid4().hex[:8]}"
-        with atomically(batch) as partial:
+    def read_results(self, batch: Path) -> list[tuple[Result, Home]]:
+        results = []
+        for row in read_columns(batch / self.marker).to_pylist():
+            tests = {s: Predictions(**unpack(row[s])[1]) for s in _PREDICTED_SIDES if row[s]}
+            results.append((typed(Result, row["result"]), Home(batch, row["split"], tests)))
+        return results
+
+    def write(self, packed: Sequence[Packed], name: str | None = None) -> None:
+        batch = self.folder / (name or f"{time.time_ns() // 1000}-{uuid.uuid4().hex[:8]}")
+        splits = list(dict.fromkeys(own.split for own in packed if own.split))
+        places = {split: place for place, split in enumerate(splits)}
+        homes = [Home(batch, places[p.split] if p.split else -1, p.predictions) for p in packed]
+        results = [own.result for own in packed]
+        tables = {
+            self.marker: _result_table(results, homes),
+            "splits.parquet": _split_table(splits),
+            TRIALS_FILE: _trial_table([trial for own in packed for trial in own.trials]),
+        }
+        with atomically(batch, sync=True) as partial:
             partial.mkdir()
-            tables = {"selections": _outcome_table(outcomes), "trials": _trial_table(trials)}
-            for name, table in tables.items():
-                path = partial / f"{name}.parquet"
-                pq.write_table(table, path, use_dictionary=["frame"], write_page_checksum=True)
-        self._add(batch, outcomes)
+            for file, table in tables.items():
+                pq.write_table(
+                    table, partial / file, use_dictionary=False, write_page_checksum=True
+                )
+        self._add(batch, list(zip(results, homes, strict=True)))
 
-    def _add(self, batch: Path, outcomes: Sequence[Outcome]) -> None:
-        self._known.add(batch)
-        for outcome in outcomes:
-            known = self.outcomes.get(outcome.selection)
-            if known is None or known.status == FAILED:
-                self.outcomes[outcome.selection], self._homes[outcome.selection] = outcome, batch
+    def predictions(self, result: Result, side: Side = "test") -> Predictions | None:
+        is_asked_for = side in result.entry.tested
+        return self.homes[result.entry.key].predictions.get(side) if is_asked_for else None
 
-    def rows(self, selections: Sequence[int]) -> list[Json]:
-        """The rows of `trials.csv`, in order."""
-        texts = self._trials(selections, lambda name: name == "row")["row"].to_pylist()
-        return json.loads(f"[{','.join(texts)}]")
+    def frame(self, result: Result) -> bytes:
+        return self._split_cell(result, "frame")
 
-    def curves(self, selections: Sequence[int]) -> pa.Table:
+    def roles(self, result: Result) -> Ints:
+        return np.frombuffer(self._split_cell(result, "roles"), np.int8)
+
+    def trials(self, results: Sequence[Result]) -> list[PackedTrial]:
+        trials = []
+        for row in self._trial_columns(results, bool).to_pylist():
+            curves = {
+                name.removeprefix(_CURVE_PREFIX): np.array(values, np.float32)
+                for name, values in row.items()
+                if name.startswith(_CURVE_PREFIX) and values is not None
+            }
+            weights = map(self.current_weights, (row["weights"], row["last_weights"]))
+            trials.append(PackedTrial(row["trial"], curves, *weights))
+        return trials
+
+    def weights(self, result: Result, *, last_epoch: bool) -> dict[int, bytes | None]:
+        """By trial."""
+        column = "last_weights" if last_epoch else "weights"
+        table = self._trial_columns([result], lambda name: name == column)
+        return {row["trial"]: self.current_weights(row[column]) for row in table.to_pylist()}
+
+    def current_weights(self, stored: bytes | None) -> bytes | None:
+        """An older format converts them here."""
+        return stored
+
+    def curves(self, results: Sequence[Result]) -> pa.Table:
         """A row for each trial and epoch."""
-        table = self._trials(selections, lambda name: name.startswith(_CURVE_PREFIX))
-        lists = {name: table[name].combine_chunks() for name in table.column_names[2:]}
+        table = self._trial_columns(results, lambda name: name.startswith(_CURVE_PREFIX))
+        lists = {name: table[name].combine_chunks() for name in table.column_names[1:]}
         epochs = pc.list_value_length(lists[_CURVE_PREFIX + LOSS_CURVES[0]]).fill_null(0).to_numpy()
         trials = np.repeat(table["trial"].to_numpy(), epochs)
         starts = np.repeat(np.cumsum(epochs, dtype=np.int32) - epochs, epochs)
@@ -137,31 +153,50 @@ class Batches:
             columns[name.removeprefix(_CURVE_PREFIX)] = values
         return pa.table(columns)
 
-    def weights(self, outcome: Outcome, trials: Sequence[int], *, last: bool) -> list[bytes | None]:
-        column = "last_weights" if last else "weights"
-        path = self._homes[outcome.selection] / "trials.parquet"
-        table = _read(path, lambda name: name == column)
-        places = pc.index_in(pa.array(trials, pa.int32()), table["trial"].combine_chunks())
-        return table[column].take(places).to_pylist()
+    def _add(self, batch: Path, found: Sequence[tuple[Result, Home]]) -> None:
+        self._known.add(batch)
+        for result, home in found:
+            key = result.entry.key
+            # A cluster job that outlived its command may have used numbers that are now taken.
+            rivals = {key, *(self._holders.get(trial.number, key) for trial in result.trials)}
+            rivals = {rival for rival in rivals if rival in self.results}
+            if all(self._gives_way(rival, key, home) for rival in rivals):
+                for rival in rivals:
+                    self._remove(rival)
+                self.results[key], self.homes[key] = result, home
+                self._holders |= {trial.number: key for trial in result.trials}
 
-    def _trials(self, selections: Sequence[int], wanted: Callable[[str], bool]) -> pa.Table:
-        by_home: dict[Path, list[int]] = {}
-        for selection in selections:
-            by_home.setdefault(self._homes[selection], []).append(selection)
-        parts = []
-        for home, own in by_home.items():
-            table = _read(home / "trials.parquet", wanted)
-            parts.append(table.filter(pc.is_in(table["selection"], pa.array(own, pa.int32()))))
+    def _gives_way(self, known: str, key: str, home: Home) -> bool:
+        """A failure does, and so does the same result without its test."""
+        is_less_tested = len(self.homes[known].predictions) < len(home.predictions)
+        return self.results[known].status == "failed" or (known == key and is_less_tested)
+
+    def _remove(self, key: str) -> None:
+        for trial in self.results.pop(key).trials:
+            del self._holders[trial.number]
+        del self.homes[key]
+
+    def _split_cell(self, result: Result, column: str) -> bytes:
+        home = self.homes[result.entry.key]
+        table = read_columns(home.batch / "splits.parquet", lambda name: name == column)
+        return table[column][home.split].as_py()
+
+    def _trial_columns(self, results: Sequence[Result], wanted: Callable[[str], bool]) -> pa.Table:
+        by_batch: dict[Path, list[int]] = {}
+        for result in results:
+            numbers = by_batch.setdefault(self.homes[result.entry.key].batch, [])
+            numbers += (trial.number for trial in result.trials)
+        parts = [] if results else [_trial_table([]).drop_columns(["weights", "last_weights"])]
+        for batch, numbers in by_batch.items():
+            table = read_columns(batch / TRIALS_FILE, lambda name: name == "trial" or wanted(name))
+            parts.append(table.filter(pc.is_in(table["trial"], pa.array(numbers, pa.int32()))))
         return pa.concat_tables(parts, promote_options="default").sort_by("trial")
 
 
-def _read(path: Path, wanted: Callable[[str], bool] = bool) -> pa.Table:
-    """The columns that number the rows, and those with a wanted name."""
+def read_columns(path: Path, wanted: Callable[[str], bool] = bool) -> pa.Table:
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            names = file.schema_arrow.names
-            columns = [name for name in names if name in ("trial", "selection") or wanted(name)]
-            return file.read(columns, use_threads=False)
+            return file.read(list(filter(wanted, file.schema_arrow.names)), use_threads=False)
     except (OSError, pa.ArrowException) as error:
         raise UserError(
             f"{path} is damaged ({error}). Delete the folder {path.parent} and run the "
@@ -169,51 +204,42 @@ def _read(path: Path, wanted: Callable[[str], bool] = bool) -> pa.Table:
         ) from error
 
 
-def _list_array(parts: Sequence[Array | None], dtype: type[np.generic]) -> pa.Array:
-    offsets = np.cumsum([0, *(0 if part is None else part.size for part in parts)])
-    present = [part.ravel() for part in parts if part is not None]
-    values = np.concatenate([np.empty(0, dtype), *present], dtype=dtype, casting="same_kind")
-    missing = pa.array([part is None for part in parts])
-    return pa.LargeListArray.from_arrays(offsets, values, mask=missing)
+def _blobs(values: Sequence[bytes | None]) -> pa.Array:
+    return pa.array(values, pa.large_binary())
 
 
-def _trial_table(trials: Sequence[TrialResult]) -> pa.Table:
+def _result_table(results: Sequence[Result], homes: Sequence[Home]) -> pa.Table:
+    def packed(predictions: Predictions | None) -> bytes | None:
+        return pack({}, vars(predictions)) if predictions else None
+
+    tests: dict[str, pa.Array] = {
+        s: _blobs([packed(home.predictions.get(s)) for home in homes]) for s in _PREDICTED_SIDES
+    }
+    texts = [to_json(result, strict=False) for result in results]
+    splits = [home.split for home in homes]
+    return pa.table({"result": texts, "split": splits, **tests})
+
+
+def _split_table(splits: Sequence[PackedSplit]) -> pa.Table:
+    frames, roles = [own.frame for own in splits], [own.roles.tobytes() for own in splits]
+    return pa.table({"frame": _blobs(frames), "roles": _blobs(roles)})
+
+
+def _trial_table(trials: Sequence[PackedTrial]) -> pa.Table:
     names = dict.fromkeys([*LOSS_CURVES, *(name for trial in trials for name in trial.curves)])
     return pa.table(
         {
-            "trial": pa.array([trial.trial for trial in trials], pa.int32()),
-            "selection": pa.array([trial.selection for trial in trials], pa.int32()),
-            "row": [to_json(trial.row) for trial in trials],
-            "weights": pa.array([trial.weights for trial in trials], pa.large_binary()),
-            "last_weights": pa.array([trial.last_weights for trial in trials], pa.large_binary()),
+            "trial": pa.array([trial.number for trial in trials], pa.int32()),
+            "weights": _blobs([trial.weights for trial in trials]),
+            "last_weights": _blobs([trial.last_weights for trial in trials]),
         }
-        | {
-            _CURVE_PREFIX + name: _list_array([t.curves.get(name) for t in trials], np.float32)
-            for name in names
-        }
+        | {_CURVE_PREFIX + name: _lists([t.curves.get(name) for t in trials]) for name in names}
     )
 
 
-def _outcome_table(outcomes: Sequence[Outcome]) -> pa.Table:
-    plain = [own.name for own in fields(Outcome) if own.name not in ("frame", "predictions")]
-    blobs = {"frame": [outcome.frame for outcome in outcomes]} | {
-        side: [
-            pack({}, vars(o.predictions[side])) if side in o.predictions else None for o in outcomes
-        ]
-        for side in _PREDICTED_SIDES
-    }
-    return pa.table(
-        {"outcome": [to_json({name: getattr(o, name) for name in plain}) for o in outcomes]}
-        | {name: pa.array(values, pa.large_binary()) for name, values in blobs.items()}
-    )
-
-
-def _outcomes(table: pa.Table) -> list[Outcome]:
-    return [
-        Outcome(
-            **json.loads(row["outcome"]),
-            frame=row["frame"],
-            predictions={s: Predictions(**unpack(row[s])[1]) for s in _PREDICTED_SIDES if row[s]},
-        )
-        for row in table.to_pylist()
-    ]
+def _lists(parts: Sequence[Array | None]) -> pa.Array:
+    offsets = np.cumsum([0, *(0 if part is None else len(part) for part in parts)])
+    present = [part for part in parts if part is not None]
+    values = np.concatenate([[], *present], dtype=np.float32, casting="same_kind")
+    missing = pa.array([part is None for part in parts], pa.bool_())
+    return pa.LargeListArray.from_arrays(offsets, values, mask=missing)

@@ -1,43 +1,44 @@
-"""Models as the batches hold them."""
+"""A selection's model, put together from its batch."""
 
-from collections.abc import Sequence
+import numpy as np
 
 from wilt_exp.base.errors import UserError
-from wilt_exp.evaluation.decision import Decision
-from wilt_exp.models.ensemble import Ensemble
-from wilt_exp.models.family import Classifier, State
-from wilt_exp.models.frame import Frame
-from wilt_exp.models.saved import Model
-from wilt_exp.record.batches import Batches, Outcome, pack, unpack
+from wilt_exp.base.tensors import unpack
+from wilt_exp.models.classifier import State
+from wilt_exp.models.ensemble import mean_state
+from wilt_exp.models.saved import Parts, joined, named, part_of
+from wilt_exp.record.batches import Batches
+from wilt_exp.record.results import Result
 
 
-def packed(classifier: Classifier, decision: Decision) -> bytes:
-    state = classifier.state()
-    return pack({"kind": state.kind, "spec": state.spec, "decision": vars(decision)}, state.arrays)
-
-
-def combined(classifiers: Sequence[Classifier]) -> Classifier:
-    return classifiers[0] if len(classifiers) == 1 else Ensemble(tuple(classifiers))
-
-
-def stored_model(
-    batches: Batches,
-    outcome: Outcome,
-    trial: int | None = None,
-    *,
-    last_epoch: bool = False,
-    trust_code: bool,
-) -> Model:
-    """The selection's model, or that of one of its trials."""
-    blobs = batches.weights(outcome, outcome.chosen if trial is None else [trial], last=last_epoch)
-    if outcome.frame is None:
+def model_parts(
+    batches: Batches, result: Result, trial: int | None = None, *, last_epoch: bool = False
+) -> Parts:
+    """Of the selection's model, or of one of its trials. None of the model's code is imported."""
+    if result.status == "failed":
         raise UserError(f"Trial {trial} failed, so it has no model. Choose one from trials.csv.")
-    parts = [unpack(blob) for blob in blobs if blob is not None]
-    if not parts:
+    weights = batches.weights(result, last_epoch=last_epoch)
+    blobs = [weights[number] for number in (result.model.trials if trial is None else [trial])]
+    members = [unpack(blob) for blob in blobs if blob is not None]
+    if not members:
         raise UserError("This model was not trained by epochs. Drop --last-epoch.")
-    members = [
-        State(spec["kind"], spec["spec"], arrays).restore(trust_code=trust_code)
-        for spec, arrays in parts
-    ]
-    decision = Decision(**(parts[0][0]["decision"] if len(parts) == 1 else outcome.decision))
-    return Model(Frame.unflatten(*unpack(outcome.frame)), combined(members), decision)
+    whole = members[0] if len(members) == 1 else _mean(members, result)
+    return joined(unpack(batches.frame(result)), whole)
+
+
+def _mean(members: list[Parts], result: Result) -> Parts:
+    state = mean_state(
+        [
+            State(**own["classifier"], arrays=part_of("classifier", arrays))
+            for own, arrays in members
+        ]
+    )
+    header = {
+        "classifier": {"kind": state.kind, "spec": state.spec},
+        "decision": vars(result.model.decision),
+    }
+    checks = [part_of("check", arrays) for _, arrays in members]
+    check = {}
+    if all(checks):
+        check = {"x": checks[0]["x"], "scores": np.mean([c["scores"] for c in checks], axis=0)}
+    return header, named("classifier", dict(state.arrays)) | named("check", check)

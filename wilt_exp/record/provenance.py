@@ -8,9 +8,8 @@ from datetime import datetime
 from importlib import metadata
 from pathlib import Path
 
-from wilt_exp.base.arrays import Json
-from wilt_exp.base.formats import FORMAT
-from wilt_exp.record.record import TOOL
+from wilt_exp.record.files import TOOL
+from wilt_exp.record.findings import Provenance
 
 _LIBRARIES = (
     "hydra-core",
@@ -28,26 +27,33 @@ _LIBRARIES = (
 )
 
 
-def manifest(command: str, data_hash: str) -> Json:
-    return {
-        "tool": TOOL,
-        "format": FORMAT,
-        "created": datetime.now().astimezone().isoformat(timespec="seconds"),
-        "command": command,
-        "version": metadata.version(TOOL),
-        "git_commit": _git_commit(),
-        "python": platform.python_version(),
-        "libraries": {name: metadata.version(name) for name in _LIBRARIES},
-        "data_hash": data_hash,
-    }
+def provenance(command: str, data_hash: str, user_folder: Path | None) -> Provenance:
+    """`user_folder` holds the user's own code or configs, if there are any."""
+    return Provenance(
+        created=datetime.now().astimezone().isoformat(timespec="seconds"),
+        command=command,
+        version=metadata.version(TOOL),
+        git_commit=_own_commit(),
+        user_git_commit=_commit(user_folder) if user_folder else None,
+        python=platform.python_version(),
+        libraries={name: metadata.version(name) for name in _LIBRARIES},
+        data_hash=data_hash,
+    )
 
 
-def _git_commit() -> str | None:
-    """Of a clone, with `-dirty` if it has changes; else the one that pip installed from git."""
+def _own_commit() -> str | None:
+    """Of a clone; else the one that pip installed from git."""
     root = Path(__file__).parents[2]
-    if (root / ".git").exists() and shutil.which("git"):
-        describe = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
-        done = subprocess.run(describe, cwd=root, capture_output=True, text=True)
-        return done.stdout.strip() or None
+    if (root / ".git").exists():
+        return _commit(root)
     installed = json.loads(metadata.distribution(TOOL).read_text("direct_url.json") or "{}")
     return installed.get("vcs_info", {}).get("commit_id")
+
+
+def _commit(folder: Path) -> str | None:
+    """With `-dirty` if the repository has changes."""
+    if not shutil.which("git"):
+        return None
+    describe = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    done = subprocess.run(describe, cwd=folder, capture_output=True, text=True)
+    return done.stdout.strip() or None

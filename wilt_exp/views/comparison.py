@@ -2,14 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 
-from wilt_exp.base.arrays import Json
+import numpy as np
+
+from wilt_exp.base.arrays import Floats, Keys
 from wilt_exp.base.documents import flattened, to_json, updated
 from wilt_exp.base.elements import Cell, Chart, Element, Table, axes, colour
 from wilt_exp.evaluation.evidence import Evidence
+from wilt_exp.record.findings import Part
 from wilt_exp.record.record import Record
+from wilt_exp.record.results import answers_of, pooled
+from wilt_exp.record.sweep import unseeded
 from wilt_exp.views.learning import BAND_NOTE, curve_traces
-from wilt_exp.views.page import Part
 from wilt_exp.views.paired import paired_comparison
+
+_BESIDE_THE_RESULT = ("out", "shards", "tags", "note", "analyses", "wandb.", "trainer.threads")
 
 
 def compare(records: Sequence[Record]) -> tuple[list[str], list[Part]]:
@@ -18,14 +24,13 @@ def compare(records: Sequence[Record]) -> tuple[list[str], list[Part]]:
     if len(set(names)) < len(names):
         names = [str(record.path) for record in records]
     named = dict(zip(names, records, strict=True))
-    evidence = {
-        n: Evidence.from_json(own) for n, r in named.items() if (own := r.analysis["evidence"])
-    }
+    evidence = {name: own for name, record in named.items() if (own := _evidence(record))}
+    configs = {name: _kept_config(record) for name, record in named.items()}
     leagues = _leagues(evidence)
     answer: list[str] = []
     results: list[Element] = []
     for league in leagues:
-        paired = paired_comparison({name: evidence[name] for name in league}, "accuracy")
+        paired = paired_comparison({name: evidence[name] for name in league}, "accuracy", configs)
         answer += paired.sentences
         results += [_results({name: named[name] for name in league}), *paired.elements]
     if len(leagues) > 1:
@@ -37,8 +42,8 @@ def compare(records: Sequence[Record]) -> tuple[list[str], list[Part]]:
         answer.append(f"Without test rows: {', '.join(untested)}.")
     parts = [
         Part("Results", results),
-        Part("Training", _curves(named)),
-        Part("What differs", _differences(named)),
+        Part("Training", _curves(named, configs)),
+        Part("What differs", _differences(configs)),
     ]
     return answer, [part for part in parts if part.elements]
 
@@ -47,7 +52,7 @@ def _leagues(evidence: Mapping[str, Evidence]) -> list[list[str]]:
     """The records that were tested on the same rows."""
     leagues: list[list[str]] = []
     for name, own in evidence.items():
-        home = next((league for league in leagues if own.minus(evidence[league[0]])), None)
+        home = next((names for names in leagues if own.is_paired_with(evidence[names[0]])), None)
         if home is None:
             leagues.append([name])
         else:
@@ -55,24 +60,44 @@ def _leagues(evidence: Mapping[str, Evidence]) -> list[list[str]]:
     return leagues
 
 
+def _evidence(record: Record) -> Evidence | None:
+    if (stored := record.outcome.evidence) is None:
+        return None
+    predictions = record.store.batches.predictions
+    tests = [pooled([predictions(record.results[n]) for n in folds]) for folds in stored.tested]
+    groups = None if stored.groups is None else np.array(stored.groups)
+    return Evidence(
+        splits=tuple(stored.splits),
+        values=_arrays(stored.values),
+        test_to_rest=stored.test_to_rest,
+        deviations=_arrays(stored.deviations) if stored.deviations else None,
+        answers=answers_of(tests, groups) if tests else None,
+    )
+
+
+def _arrays(by_metric: Mapping[str, list[float]]) -> dict[str, Floats]:
+    return {metric: np.array(values) for metric, values in by_metric.items()}
+
+
 def _results(named: Mapping[str, Record]) -> Table:
     rows: list[list[Cell]] = []
     for name, record in named.items():
-        test, interval = record.summary["test"], record.summary["interval"]["accuracy"]
+        test, interval = record.outcome.figures.test, record.outcome.figures.interval["accuracy"]
         rows.append([name, test["accuracy"], *interval, test["macro_f1"], test["roc_auc"]])
-    first = next(iter(named.values())).summary
-    splits = f"{first['repeats']:,} repeats of " if "repeats" in first else ""
-    title = f"{first['data']['name']}, {splits}{first['data']['test']:,} test rows"
+    first = next(iter(named.values()))
+    splits = f"{first.outcome.repeats:,} repeats of " if first.outcome.repeats else ""
+    title = f"{first.kept.model.data.name}, {splits}{first.outcome.testing.rows:,} test rows"
     return Table(title, ["record", "accuracy", "95% from", "to", "macro F1", "ROC AUC"], rows)
 
 
-def _curves(named: Mapping[str, Record]) -> list[Element]:
+def _curves(named: Mapping[str, Record], configs: Mapping[str, Keys]) -> list[Element]:
     """Each record's kept model; for a repeated study, that arm's model of every split."""
     shown = {
         name: [record.trial_curves[n] for n in _trials(record) if n in record.trial_curves]
         for name, record in named.items()
     }
-    kinds = {to_json(_kept_config(named[name])["loss"]) for name in shown if shown[name]}
+    drawn = (configs[name] for name in shown if shown[name])
+    kinds = {to_json([own[key] for key in own if key.startswith("loss.")]) for own in drawn}
     note = BAND_NOTE if any(len(own) > 1 for own in shown.values()) else ""
     note += (
         " The losses differ in kind or weights: compare shapes, not levels."
@@ -92,22 +117,25 @@ def _curves(named: Mapping[str, Record]) -> list[Element]:
 
 
 def _trials(record: Record) -> list[int]:
-    kept = record.summary["kept"]
-    if "repeats" not in record.summary:
-        return kept["trials"]
-    outcomes = (record.batches.outcomes[number] for number in record.selections)
-    return [trial for outcome in outcomes if outcome.arm == kept["arm"] for trial in outcome.chosen]
+    repeats = [
+        own for own in record.results if own.selected and own.entry.arm == record.kept.entry.arm
+    ]
+    shown = repeats if record.outcome.repeats else [record.kept]
+    return [trial for result in shown for trial in result.model.trials]
 
 
-def _kept_config(record: Record) -> Json:
-    """The kept arm's, with the values that a search found."""
-    searched = record.summary.get("search", {}).get("best", {}).get("keys", {})
-    config = record.arm_configs[record.summary["kept"]["arm"]]
-    return updated(config, {key: value for key, value in searched.items() if "." in key})
+def _kept_config(record: Record) -> Keys:
+    """The kept arm's, with the values that a search found, and without what changes no result."""
+    entry = record.kept.entry
+    chosen = {
+        key: value for key, value in unseeded(entry.changes).items() if not key.startswith("split.")
+    }
+    config = flattened(updated(record.findings.sweep.configs[entry.arm], chosen))
+    return {key: value for key, value in config.items() if not key.startswith(_BESIDE_THE_RESULT)}
 
 
-def _differences(named: Mapping[str, Record]) -> list[Element]:
-    configs = [flattened(_kept_config(record)) for record in named.values()]
+def _differences(by_name: Mapping[str, Keys]) -> list[Element]:
+    configs = by_name.values()
     keys = dict.fromkeys(
         key for config in configs for key, value in config.items() if value is not None
     )
@@ -115,7 +143,7 @@ def _differences(named: Mapping[str, Record]) -> list[Element]:
         [key, *(_text(config[key]) if key in config else "" for config in configs)] for key in keys
     )
     rows = [row for row in texts if len(set(row[1:])) > 1]
-    return [Table("Config keys that differ", ["key", *named], rows)] if rows else []
+    return [Table("Config keys that differ", ["key", *by_name], rows)] if rows else []
 
 
 def _text(value: object) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from wilt_exp.base.arrays import Floats, Json
 from wilt_exp.base.charts import band, line, vertical
-from wilt_exp.base.elements import Chart, Element, Table, axes, colour
+from wilt_exp.base.elements import Cell, Chart, Element, Table, axes, colour
 from wilt_exp.record.record import Record
 
 Curves = Mapping[str, Floats]
@@ -26,12 +26,12 @@ BAND_NOTE = "The median and the middle 80%. A fit that has stopped keeps its las
 
 
 def learning_charts(record: Record) -> list[Element]:
-    curves, kept = record.trial_curves, record.summary["kept"]["trials"]
+    curves, kept = record.trial_curves, record.kept.best_trial
     charts: list[Element] = []
-    if len(kept) == 1 and kept[0] in curves:
-        own, best = curves[kept[0]], record.summary["best_epoch"]
+    if kept and kept.number in curves:
+        own, best = curves[kept.number], kept.best_epoch or 0
         mark = {"shapes": [vertical(best, f" best epoch, {best}")]} if _has(own, "val/loss") else {}
-        title = "Loss by epoch" if len(curves) == 1 else f"The kept model, trial {kept[0]}"
+        title = "Loss by epoch" if len(curves) == 1 else f"The kept model, trial {kept.number}"
         charts.append(
             Chart(
                 title, _losses([own]), axes("epoch", "loss", yaxis={"rangemode": "tozero"}) | mark
@@ -49,17 +49,15 @@ def learning_charts(record: Record) -> list[Element]:
 
 
 def epoch_elements(record: Record) -> list[Element]:
-    kept = record.summary["kept"]["trials"]
-    row = record.batches.rows([record.summary["kept"]["selection"]])
-    trial = next(own for own in row if own["trial"] == kept[0])
-    if len(kept) > 1 or "stop" not in trial:
+    trial = record.kept.best_trial
+    if trial is None or not trial.best:
         return []
-    names = [name for name in (*_SIDES, "val/macro_f1") if f"last_{name}" in trial]
-    rows = [
-        ["best (kept)", trial["best_epoch"], *(trial[name] for name in names)],
-        ["last", trial["epochs"], *(trial[f"last_{name}"] for name in names)],
+    names = [name for name in (*_SIDES, "val/macro_f1") if name in trial.best]
+    rows: list[list[Cell]] = [
+        ["best (kept)", trial.best_epoch, *(trial.best[name] for name in names)],
+        ["last", trial.epochs, *(trial.last[name] for name in names)],
     ]
-    note = f"It stopped because {_STOPS[trial['stop']]}."
+    note = f"It stopped because {_STOPS[trial.stop]}." if trial.stop in _STOPS else ""
     return [Table("The kept model's epochs", ["", "epoch", *names], rows, note)]
 
 

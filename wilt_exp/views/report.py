@@ -1,6 +1,7 @@
 """`report.html`: one file that needs no network."""
 
 import json
+import shlex
 from collections.abc import Sequence
 from importlib import resources
 from itertools import groupby
@@ -8,36 +9,42 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from wilt_exp.base.arrays import Json
+from wilt_exp.base.atomic import write_text
 from wilt_exp.base.documents import plain
 from wilt_exp.base.elements import COLOURS, Element, Table, shown
-from wilt_exp.record.record import REPORT, Record
-from wilt_exp.record.writer import write_text
+from wilt_exp.record.files import PROGRAM, REPORT, yaml_text
+from wilt_exp.record.record import Record
+from wilt_exp.record.tables import TrialTable
+from wilt_exp.record.tags import Tags
 from wilt_exp.views import page
+from wilt_exp.views.scene_view import scene_html
+from wilt_exp.views.tree_view import tree_html
 
 MOST_LISTED_TRIALS = 10_000
 _SHORT = 5
 
 
 def write_report(record: Record) -> None:
-    shared = {key: value for key, value in record.config.items() if key != "sweep"}
+    trials, arguments = record.trial_table, record.store.experiment.arguments
+    commands = {
+        "This experiment": f"{PROGRAM} {shlex.join(arguments)}".strip(),
+        "The kept model alone": record.outcome.command,
+    }
     write_page(
         record.path / REPORT,
         title=record.name,
         subtitle=page.headline(record),
+        tags=Tags.read(record.path),
         answer=page.answer(record),
-        notes=record.analysis["notes"],
+        notes=record.outcome.notes,
         parts=page.parts(record),
-        trials=trial_table(record.trial_rows) if len(record.trial_rows) > 1 else None,
-        commands={
-            "This experiment": record.manifest["command"],
-            "The kept model alone": record.summary.get("command"),
-        },
-        config=yaml.dump(shared, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True),
+        trials=listed_trials(trials) if len(trials.rows) > 1 else None,
+        commands=commands,
+        config=yaml_text(record.findings.sweep.first),
     )
 
 
@@ -52,11 +59,12 @@ def write_page(path: Path, **content: Any) -> None:
     templates.filters |= {
         "shown": shown,
         "stacks": _stacks,
-        "kind": lambda element: type(element).__name__,
+        "tree_html": tree_html,
+        "scene_html": scene_html,
     }
     templates.policies["json.dumps_function"] = _compact_json
     plotly = resources.files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
-    absent: Json = {"notes": (), "trials": None, "commands": {}, "config": None}
+    absent: Json = {"tags": Tags(), "notes": (), "trials": None, "commands": {}, "config": None}
     template = templates.get_template("page.html.j2")
     write_text(path, template.render(absent | content, plotly=Markup(plotly), colours=COLOURS))
 
@@ -85,18 +93,12 @@ def _rounded(value: Any) -> Any:
     return [_rounded(item) for item in value] if isinstance(value, list) else value
 
 
-def trial_table(rows: Sequence[Json]) -> Json:
+def listed_trials(table: TrialTable) -> Json:
     """Past the limit, an even sample, after the failed trials."""
-    listed = rows
+    listed = rows = table.rows
     if len(rows) > MOST_LISTED_TRIALS:
         sample = np.linspace(0, len(rows) - 1, MOST_LISTED_TRIALS, dtype=int)
         listed = [*(row for row in rows if row["status"] == "failed"), *(rows[n] for n in sample)]
         listed = list({row["trial"]: row for row in listed}.values())[:MOST_LISTED_TRIALS]
-    columns = list(
-        dict.fromkeys(name for keys in dict.fromkeys(map(tuple, listed)) for name in keys)
-    )
-    return {
-        "columns": columns,
-        "rows": [[row.get(name) for name in columns] for row in listed],
-        "total": len(rows),
-    }
+    cells = [[row.get(name) for name in table.columns] for row in listed]
+    return {"columns": table.columns, "rows": cells, "total": len(rows)}

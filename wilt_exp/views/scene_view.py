@@ -1,14 +1,17 @@
 """The report's view of a scene: the training sites, the map, and the classes' spectra."""
 
-from jinja2 import Environment
+from collections.abc import Iterable, Iterator
 
-from wilt_exp.base.arrays import Json
-from wilt_exp.base.elements import Cell, Chart, Element, Html, Table, axes, label
+from jinja2 import Environment
+from markupsafe import Markup
+
+from wilt_exp.base.elements import Cell, Chart, Element, Table, axes, label
+from wilt_exp.base.scenes import Scene
 
 _MOST_MARKED_BANDS = 30
 _PICTURES = Environment(autoescape=True).from_string("""
 {% set frame = "display:element;width:100%;max-height:80vh;object-fit:contain;" %}
-{% set crisp = "image-rendering:pixelated" if grid.width < 500 else "" %}
+{% set crisp = "image-rendering:pixelated" if width < 500 else "" %}
 <div class="scene" style="display:flex;flex-wrap:wrap;gap:16px">
   <figure style="flex:1 1 300px;margin:0">
     <div style="position:relative">
@@ -21,8 +24,8 @@ _PICTURES = Environment(autoescape=True).from_string("""
   <figure style="flex:1 1 300px;margin:0">
     <img alt="The classified map" src="data:image/png;base64,{{ map.picture }}"
       style="{{ frame }}{{ crisp }}">
-    <figcaption>{{ map.file or "A preview of the map" }}: {{ grid.width }} × {{ grid.height }}
-      pixels, {{ grid.crs }}</figcaption>
+    <figcaption>{{ map.file or "A preview of the map" }}: {{ width }} × {{ height }}
+      pixels, {{ crs }}</figcaption>
   </figure>
 </div>
 <ul class="scene-legend" style="display:flex;flex-wrap:wrap;gap:4px 20px;padding:0;list-style:none">
@@ -34,26 +37,27 @@ _PICTURES = Environment(autoescape=True).from_string("""
 """)
 
 
-def scene_elements(source: Json) -> list[Element]:
-    """`source` is a raster source's details, with the map's once that has been drawn."""
-    elements: list[Element] = []
-    if "map" in source:
-        elements.append(Html("Training sites and map", _PICTURES.render(source)))
-    elements.append(_class_table(source))
-    if source["bands"]:
-        elements.append(_signatures(source))
-    return elements
+def scene_html(scene: Scene) -> Markup:
+    return Markup(_PICTURES.render(vars(scene)))
 
 
-def _class_table(source: Json) -> Table:
+def with_scene_details(elements: Iterable[Element]) -> Iterator[Element]:
+    """A scene's pictures are followed by its table and its chart."""
+    for element in elements:
+        yield element
+        if isinstance(element, Scene):
+            yield _class_table(element)
+            yield from [_signatures(element)] if element.bands else []
+
+
+def _class_table(scene: Scene) -> Table:
     columns = ["class", "sites", "training pixels"]
-    rows: list[list[Cell]] = [[c["name"], c["sites"], c["pixels"]] for c in source["classes"]]
-    if "map" not in source:
+    rows: list[list[Cell]] = [[own.name, own.sites, own.pixels] for own in scene.classes]
+    if (drawn := scene.map) is None:
         return Table("Classes", columns, rows)
-    drawn = source["map"]
-    figures = zip(rows, drawn["codes"], drawn["areas"], drawn["shares"], strict=True)
+    figures = zip(rows, drawn.codes, drawn.areas, drawn.shares, strict=True)
     note = "Areas are counts of classified pixels."
-    if not drawn["file"]:
+    if not drawn.file:
         note += " The scene is large, so only a sample was classified: predict writes the full map."
     return Table(
         "Classes and areas",
@@ -63,20 +67,20 @@ def _class_table(source: Json) -> Table:
     )
 
 
-def _signatures(source: Json) -> Chart:
-    bands = [label(name) for name in source["bands"]]
+def _signatures(scene: Scene) -> Chart:
+    bands = [label(name) for name in scene.bands]
     few = len(bands) <= _MOST_MARKED_BANDS
     traces = [
         {
             "type": "scatter",
             "mode": "lines+markers" if few else "lines",
-            "name": label(own["name"]),
+            "name": label(own.name),
             "x": bands,
-            "y": own["mean"],
-            "line": {"color": own["colour"]},
-            "error_y": {"array": own["deviation"], "thickness": 1, "width": 3, "visible": few},
+            "y": own.mean,
+            "line": {"color": own.colour},
+            "error_y": {"array": own.deviation, "thickness": 1, "width": 3, "visible": few},
         }
-        for own in source["classes"]
+        for own in scene.classes
     ]
     layout = axes("band", "pixel value", xaxis={"type": "category", "automargin": True})
     return Chart(

@@ -1,150 +1,133 @@
 """The testing analysis as tables and charts."""
 
+from collections.abc import Callable, Mapping, Sequence
+
 import numpy as np
 
 from wilt_exp.base.arrays import Json
 from wilt_exp.base.charts import GREY, line, reference, vertical
 from wilt_exp.base.elements import Cell, Chart, Element, Table, axes, colour
+from wilt_exp.evaluation.curves import ScoreCurves
 from wilt_exp.evaluation.metrics import TITLES
+from wilt_exp.record.findings import Outcome, Testing
 
 SIDES = {"test": "test", "val": "validation", "train": "training"}
 _UNIT = {"range": [-0.02, 1.02]}
+_DIAGONAL = reference([0, 1], [0, 1])
 _MOST_MATRIX_CLASSES = 30
 
 
-def testing_tables(analysis: Json) -> list[Element]:
-    tables = [metric_table(analysis), confusion_table(analysis), class_table(analysis)]
-    return [table for table in tables if table]
+def testing_tables(outcome: Outcome, classes: Sequence[str]) -> list[Table]:
+    testing, is_map = outcome.testing, outcome.is_of_a_scene
+    matrix = confusion_table(testing.confusion, classes, is_map=is_map)
+    return [metric_table(testing, classes), *matrix, class_table(testing, classes, is_map=is_map)]
 
 
-def metric_table(analysis: Json) -> Table:
-    testing, classes = analysis["testing"], analysis["classes"]
-    metrics, intervals = testing["metrics"], testing["interval"]
+def metric_table(testing: Testing, classes: Sequence[str]) -> Table:
+    titles = {}
+    for name, title in TITLES.items():
+        if name in testing.metrics:
+            titles[name] = title
+        if name == "sensitivity" and len(classes) == 2:
+            titles |= {f"{own}.{classes[1]}": own for own in ("specificity", "precision")}
     rows: list[list[Cell]] = [
-        [title, metrics[name], *intervals[name]]
-        for name, title in TITLES.items()
-        if name in metrics
+        [title, testing.metrics[name], *testing.interval[name]] for name, title in titles.items()
     ]
     rows.insert(
-        1,
-        [
-            f"  baseline: always {testing['baseline']['class']}",
-            testing["baseline"]["accuracy"],
-            "",
-            "",
-        ],
+        1, [f"  baseline: always {testing.baseline_class}", testing.baseline_accuracy, "", ""]
     )
-    if len(classes) == 2:
-        positive = classes[1]
-        rows[4:4] = [
-            [name, metrics[name][positive], *intervals[name][positive]]
-            for name in ("specificity", "precision")
-        ]
-    units = f"{testing['groups']:,} groups" if testing["groups"] else "rows"
-    note = (
-        f"The positive class is {classes[1]}. " if len(classes) == 2 else ""
-    ) + f"Intervals resample the {units}."
+    units = f"{testing.groups:,} groups" if testing.groups else "rows"
+    positive = f"The positive class is {classes[1]}. " if len(classes) == 2 else ""
+    note = f"{positive}Intervals resample the {units}."
     return Table("Metrics", ["", "value", "95% from", "to"], rows, note)
 
 
-def confusion_table(analysis: Json) -> Table | None:
-    classes, matrix = analysis["classes"], analysis["testing"]["confusion"]
+def confusion_table(
+    matrix: Sequence[Sequence[int]], classes: Sequence[str], *, is_map: bool = False
+) -> list[Table]:
+    """None for so many classes that nobody could read it."""
     if len(classes) > _MOST_MATRIX_CLASSES:
-        return None
-    rows = [[name, *counts] for name, counts in zip(classes, matrix, strict=True)]
-    title = "Error matrix" if "scene" in analysis["source"] else "Confusion matrix"
-    return Table(title, ["actual \\ predicted", *classes], rows, shaded=True)
+        return []
+    rows: list[list[Cell]] = [[name, *counts] for name, counts in zip(classes, matrix, strict=True)]
+    title = "Error matrix" if is_map else "Confusion matrix"
+    return [Table(title, ["actual \\ predicted", *classes], rows, shaded=True)]
 
 
-def class_table(analysis: Json) -> Table:
-    testing, is_map = analysis["testing"], "scene" in analysis["source"]
-    metrics, recalls = testing["metrics"], testing["interval"]["recall"]
+def class_table(testing: Testing, classes: Sequence[str], *, is_map: bool) -> Table:
     rows: list[list[Cell]] = [
         [
             name,
             sum(counts),
-            metrics["recall"][name],
-            *recalls[name],
-            *(metrics[m][name] for m in ("precision", "specificity", "f1")),
+            testing.metrics[f"recall.{name}"],
+            *testing.interval[f"recall.{name}"],
+            *(testing.metrics[f"{own}.{name}"] for own in ("precision", "specificity", "f1")),
         ]
         if sum(counts)
         else [name, 0, "not evaluated", *[""] * 5]
-        for name, counts in zip(analysis["classes"], testing["confusion"], strict=True)
+        for name, counts in zip(classes, testing.confusion, strict=True)
     ]
     recall, precision = (
         ("producer's accuracy", "user's accuracy") if is_map else ("recall", "precision")
     )
-    return Table(
-        "By class",
-        ["class", "rows", recall, "95% from", "to", precision, "specificity", "F1"],
-        rows,
-    )
+    columns = ["class", "rows", recall, "95% from", "to", precision, "specificity", "F1"]
+    return Table("By class", columns, rows)
 
 
-def score_charts(analysis: Json) -> list[Element]:
+def score_charts(testing: Testing, classes: Sequence[str]) -> list[Element]:
     """Each class against the rest; of two classes, the positive one."""
-    curves = analysis["testing"]["curves"]
+    curves = testing.curves
     if not curves:
         return []
-    hues = {name: colour(n) for n, name in enumerate(curves)}
-
-    def lines(x: str, y: str, start: tuple[int, ...] = (), markers: bool = False) -> list[Json]:
-        return [
-            line(name, [*start, *own[x]], [*start, *own[y]], hues[name], markers=markers)
-            | {"connectgaps": True}
-            for name, own in curves.items()
-        ]
-
-    legend = {"showlegend": len(analysis["classes"]) > 2}
-
-    def chart(title: str, traces: list[Json], x: str, y: str, y_range: Json = _UNIT) -> Chart:
-        return Chart(title, traces, axes(x, y, xaxis=_UNIT, yaxis=y_range) | legend)
-
-    diagonal, flagged = reference([0, 1], [0, 1]), "share of rows, highest scores first"
+    flagged = "share of rows, highest scores first"
+    precision = _lines(curves, lambda own: (own.recall, own.precision))
+    gain = _lines(curves, lambda own: ([0, *own.flagged], [0, *own.recall]))
+    lift = _lines(curves, lambda own: (own.flagged, own.lift))
+    reliability = _lines(curves, lambda own: (own.mean_score, own.observed_share), markers=True)
+    level = reference([0, 1], [1, 1])
     return [
-        chart(
-            "ROC", [diagonal, *lines("false_alarms", "recall", (0,))], "false alarm rate", "recall"
-        ),
-        chart("Precision and recall", lines("recall", "precision"), "recall", "precision"),
-        chart(
-            "Cumulative gain",
-            [diagonal, *lines("flagged", "recall", (0,))],
-            flagged,
-            "share of the class found",
-        ),
-        chart(
-            "Lift",
-            [reference([0, 1], [1, 1]), *lines("flagged", "lift")],
-            flagged,
-            "lift",
-            {"rangemode": "tozero"},
-        ),
-        _histogram(analysis),
-        chart(
-            "Reliability",
-            [diagonal, *lines("mean_score", "observed_share", markers=True)],
-            "mean score",
-            "observed share",
-        ),
+        roc_chart(curves),
+        _chart("Precision and recall", precision, "recall", "precision"),
+        _chart("Cumulative gain", [_DIAGONAL, *gain], flagged, "share of the class found"),
+        _chart("Lift", [level, *lift], flagged, "lift", {"rangemode": "tozero"}),
+        _histogram(testing, classes),
+        _chart("Reliability", [_DIAGONAL, *reliability], "mean score", "observed share"),
     ]
 
 
-def _histogram(analysis: Json) -> Chart:
-    curves, classes = analysis["testing"]["curves"], analysis["classes"]
-    binary = len(classes) == 2
-    names = {
-        "histogram_others": classes[0] if binary else "other classes",
-        "histogram_own": classes[1] if binary else "the true class",
-    }
+def roc_chart(curves: Mapping[str, ScoreCurves]) -> Chart:
+    traces = _lines(curves, lambda own: ([0, *own.false_alarms], [0, *own.recall]))
+    return _chart("ROC", [_DIAGONAL, *traces], "false alarm rate", "recall")
+
+
+def _lines(
+    curves: Mapping[str, ScoreCurves],
+    points: Callable[[ScoreCurves], tuple[object, object]],
+    *,
+    markers: bool = False,
+) -> list[Json]:
+    return [
+        line(name, *points(own), colour(n), markers=markers) | {"connectgaps": True}
+        for n, (name, own) in enumerate(curves.items())
+    ]
+
+
+def _chart(title: str, traces: list[Json], x: str, y: str, y_range: Json = _UNIT) -> Chart:
+    names_classes = sum(bool(trace["name"]) for trace in traces) > 1
+    return Chart(
+        title, traces, axes(x, y, xaxis=_UNIT, yaxis=y_range) | {"showlegend": names_classes}
+    )
+
+
+def _histogram(testing: Testing, classes: Sequence[str]) -> Chart:
+    curves, binary = testing.curves.values(), len(classes) == 2
+    sides = [
+        (classes[0] if binary else "other classes", [c.histogram_others for c in curves], GREY),
+        (classes[1] if binary else "the true class", [c.histogram_own for c in curves], colour(0)),
+    ]
     bars = [
-        line(
-            name,
-            np.arange(0.025, 1, 0.05),
-            np.sum([own[key] for own in curves.values()], axis=0),
-            hue,
-        )
+        line(name, np.arange(0.025, 1, 0.05), np.sum(counts, axis=0), hue)
         | {"type": "bar", "marker": {"color": hue}}
-        for (key, name), hue in zip(names.items(), (GREY, colour(0)), strict=True)
+        for name, counts, hue in sides
     ]
     layout = axes(
         f"score of {classes[1]}" if binary else "score",
@@ -152,7 +135,5 @@ def _histogram(analysis: Json) -> Chart:
         xaxis=_UNIT,
         yaxis={} if binary else {"type": "log"},
     )
-    threshold = (
-        {"shapes": [vertical(analysis["testing"]["threshold"], " threshold")]} if binary else {}
-    )
+    threshold = {"shapes": [vertical(testing.threshold, " threshold")]} if binary else {}
     return Chart("Scores", bars, layout | threshold)

@@ -8,8 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from wilt_exp.base.arrays import Json
-from wilt_exp.base.elements import COLOURS
+from wilt_exp.base.elements import COLOURS, TreeDiagram
 
 _TERMINAL_TESTS, _TERMINAL_DEPTH, _TERMINAL_INPUTS, _PAGE_INPUTS = 9, 6, 6, 10
 _PRUNING = {
@@ -25,7 +24,7 @@ _FIGURES = {
 }
 
 
-def tree_text(tree: Json) -> RenderableType:
+def tree_text(tree: TreeDiagram) -> RenderableType:
     """The largest branches, the sizes and errors, and the inputs that matter most."""
     header, *stages = _stages(tree)
     sizes = _table(header, text_columns=1)
@@ -38,7 +37,7 @@ def tree_text(tree: Json) -> RenderableType:
     return Group(*parts)
 
 
-def tree_html(tree: Json) -> Markup:
+def tree_html(tree: TreeDiagram) -> Markup:
     """A fragment that carries its own style and script. A page may hold several."""
     templates = Environment(
         loader=PackageLoader("wilt_exp.views"), autoescape=True, undefined=StrictUndefined
@@ -46,25 +45,27 @@ def tree_html(tree: Json) -> Markup:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     template = templates.get_template("tree.html.j2")
     importance = _importance(tree, _PAGE_INPUTS)
-    page = template.render(tree=tree, stages=_stages(tree), importance=importance, colours=COLOURS)
+    page = template.render(
+        tree=vars(tree), stages=_stages(tree), importance=importance, colours=COLOURS
+    )
     return Markup(page)
 
 
-def _stages(tree: Json) -> list[list[str]]:
+def _stages(tree: TreeDiagram) -> list[list[str]]:
     """A header, then the figures before and after pruning."""
-    names = [name for name in _FIGURES if name in tree["grown"]]
-    stages = {"grown": "Not pruned"}
-    if tree["pruning"] in _PRUNING:
-        stages = {"grown": "Before pruning", "pruned": _PRUNING[tree["pruning"]]}
+    names = [name for name in _FIGURES if name in tree.grown]
+    stages = {"Not pruned": tree.grown}
+    if tree.pruning in _PRUNING:
+        stages = {"Before pruning": tree.grown, _PRUNING[tree.pruning]: tree.pruned}
     rows = [
-        [title, *(format(tree[stage][name], _FIGURES[name][1]) for name in names)]
-        for stage, title in stages.items()
+        [title, *(format(figures[name], _FIGURES[name][1]) for name in names)]
+        for title, figures in stages.items()
     ]
     return [["", *(_FIGURES[name][0] for name in names)], *rows]
 
 
-def _importance(tree: Json, most: int) -> list[tuple[str, str]]:
-    ranked = sorted(tree["importance"].items(), key=lambda item: -item[1])
+def _importance(tree: TreeDiagram, most: int) -> list[tuple[str, str]]:
+    ranked = sorted(tree.importance.items(), key=lambda item: -item[1])
     if len(ranked) > most:
         rest = ranked[most - 1 :]
         ranked[most - 1 :] = [(f"{len(rest)} others", sum(share for _, share in rest))]
@@ -82,15 +83,15 @@ def _table(header: list[str], text_columns: int) -> Table:
 class _Outline:
     """The top of a tree as a table, opened where most cases go."""
 
-    def __init__(self, tree: Json) -> None:
+    def __init__(self, tree: TreeDiagram) -> None:
         self._tree = tree
-        tests_so_far = accumulate(column >= 0 for column in tree["column"])
+        tests_so_far = accumulate(column >= 0 for column in tree.column)
         self._children = {
             node: (2 * tests - 1, 2 * tests)
             for node, tests in enumerate(tests_so_far)
-            if tree["column"][node] >= 0
+            if tree.column[node] >= 0
         }
-        self._leaves = [1] * len(tree["column"])
+        self._leaves = [1] * len(tree.column)
         for node, children in reversed(self._children.items()):
             self._leaves[node] = sum(self._leaves[child] for child in children)
         self._open = self._largest_tests()
@@ -111,10 +112,10 @@ class _Outline:
         return opened
 
     def _add_branches(self, node: int, indent: str) -> None:
-        column, value = self._tree["column"][node], self._tree["value"][node]
-        signs = ("=", "!=") if self._tree["categorical"][column] else ("<=", ">")
+        column, value = self._tree.column[node], self._tree.value[node]
+        signs = ("=", "!=") if self._tree.categorical[column] else ("<=", ">")
         for child, sign, joint, below in zip(self._children[node], signs, "├└", "│ ", strict=True):
-            test = Text(f"{self._tree['columns'][column]} {sign} {value}", overflow="fold")
+            test = Text(f"{self._tree.columns[column]} {sign} {value}", overflow="fold")
             if child in self._children and child not in self._open:
                 test.append(f" ({self._leaves[child]:,} leaves)", "dim")
             # In a grid, a long test wraps beside the lines and not through them.
@@ -127,15 +128,15 @@ class _Outline:
                 self.table.add_row(cell, *self._figures(child))
 
     def _figures(self, node: int) -> list[Text]:
-        label, counts = self._tree["label"][node], self._counts(node)
+        label, counts = self._tree.label[node], self._counts(node)
         own, total = counts.get(label, 0), sum(counts.values())
         return [
-            Text(self._tree["classes"][label], "bold"),
+            Text(self._tree.classes[label], "bold"),
             Text(f"{total:,.1f}".removesuffix(".0")),
             Text(f"{own / self._counts(0)[label]:.1%}"),
             Text(f"{own / (total or 1):.1%}"),
         ]
 
     def _counts(self, node: int) -> dict[int, float]:
-        pairs = self._tree["cases"][node]
-        return dict(zip(pairs[::2], pairs[1::2], strict=True))
+        pairs = self._tree.cases[node]
+        return dict(zip(map(int, pairs[::2]), pairs[1::2], strict=True))

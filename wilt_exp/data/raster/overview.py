@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.ndimage import binary_dilation, maximum_filter
 
-from wilt_exp.base.arrays import Floats, Json
+from wilt_exp.base.arrays import Floats
+from wilt_exp.base.scenes import Scene, SceneClass
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.raster.grid import Grid, crs_text
 from wilt_exp.data.raster.palette import class_colours, hex_colour
@@ -20,32 +21,34 @@ _OUTLINE = (255, 255, 255)
 
 def describe_sites(
     grid: Grid, inputs: tuple[Input, ...], classes: tuple[str, ...], x: Floats, labelled: Labelled
-) -> Json:
+) -> Scene:
     numeric = [place for place, column in enumerate(inputs) if column.categories is None]
     described = []
     for place, (name, colour) in enumerate(zip(classes, class_colours(classes), strict=True)):
         own = labelled.y == place
         spectra = x[own][:, numeric]
         described.append(
-            {
-                "name": name,
-                "colour": hex_colour(colour),
-                "pixels": int(own.sum()),
-                "sites": len(np.unique(labelled.sites[own])),
-                "mean": spectra.mean(axis=0, dtype=np.float64).tolist(),
-                "deviation": spectra.std(axis=0, dtype=np.float64).tolist(),
-            }
+            SceneClass(
+                name=name,
+                colour=hex_colour(colour),
+                pixels=int(own.sum()),
+                sites=len(np.unique(labelled.sites[own])),
+                mean=spectra.mean(axis=0, dtype=np.float64).tolist(),
+                deviation=spectra.std(axis=0, dtype=np.float64).tolist(),
+            )
         )
-    return {
-        "grid": {"width": grid.width, "height": grid.height, "crs": crs_text(grid.crs)},
-        "bands": [inputs[place].name for place in numeric],
-        "classes": described,
-        "sites_picture": _sites_picture(grid, classes, labelled),
-    }
+    return Scene(
+        width=grid.width,
+        height=grid.height,
+        crs=crs_text(grid.crs),
+        bands=[inputs[place].name for place in numeric],
+        classes=described,
+        sites_picture=_sites_picture(grid, classes, labelled),
+    )
 
 
-def class_sizes_remark(details: Json) -> str:
-    sizes = (f"{c['name']} {c['pixels']:,} ({c['sites']:,})" for c in details["classes"])
+def class_sizes_remark(scene: Scene) -> str:
+    sizes = (f"{own.name} {own.pixels:,} ({own.sites:,})" for own in scene.classes)
     return f"Pixels (and sites) per class: {', '.join(sizes)}."
 
 

@@ -46,7 +46,7 @@ def sample_sites(source: RasterSource, name: str) -> Dataset:
     classes, y = _remaining_classes(claims.classes, labelled.y, source, remarks)
     inputs, x = _coded(bands, as_floats(values[valid]), [place in categorical for place in used])
     rows, columns = np.divmod(labelled.pixels, grid.width)
-    details = describe_sites(grid, inputs, classes, x, Labelled(labelled.pixels, labelled.sites, y))
+    scene = describe_sites(grid, inputs, classes, x, Labelled(labelled.pixels, labelled.sites, y))
     return Dataset(
         name=name,
         inputs=inputs,
@@ -58,10 +58,11 @@ def sample_sites(source: RasterSource, name: str) -> Dataset:
         groups=np.unique(labelled.sites, return_inverse=True)[1],
         coordinates=np.column_stack([columns, rows]).astype(np.float64),
         ids={"site": labelled.sites + 1, "pixel_row": rows, "pixel_column": columns},
-        remarks=(class_sizes_remark(details), *remarks),
+        remarks=(class_sizes_remark(scene), *remarks),
         caveats=(CAVEAT,),
         origin={"bands": [band.remembered() for band in every_band], "used": used},
-        details={"scene": {"images": [str(file.absolute()) for file in files]}, **details},
+        scene=scene,
+        images=tuple(files),
     )
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image
 from rasterio.windows import Window
 
-from wilt_exp.base.arrays import Array, Bools, Json
+from wilt_exp.base.arrays import Array, Bools
 from wilt_exp.base.cores import available_cores
+from wilt_exp.base.scenes import Photo, SceneMap
 from wilt_exp.data.raster.bands import Band, describe_images
 from wilt_exp.data.raster.grid import Grid
 from wilt_exp.data.raster.pictures import embedded, preview_shape, preview_step
@@ -27,9 +28,11 @@ LARGEST_FULL_MAP = 4_000_000
 _STRETCH_PERCENTILES = (2, 98)
 
 
-def draw_training_scene(model: Model, details: Json, folder: Path) -> Json:
+def draw_training_scene(
+    model: Model, images: Sequence[Path], folder: Path
+) -> tuple[Photo, SceneMap]:
     """Write map.png and, for a small scene, map.tif. Returns what the report shows of them."""
-    grid, every_band = describe_images([Path(path) for path in details["scene"]["images"]])
+    grid, every_band = describe_images(images)
     bands, files = match_bands(model, every_band).bands, MapFiles(folder / "map.tif")
     complete = grid.height * grid.width <= LARGEST_FULL_MAP
     with bounded_cache(bands, width=grid.width), Stack(bands) as stack:
@@ -41,18 +44,16 @@ def draw_training_scene(model: Model, details: Json, folder: Path) -> Json:
         else:
             summary = _from_preview(model, grid, stack, values, hidden)
     write_quicklook(summary, files.quicklook)
-    return {
-        "image": {"picture": embedded(photo, "webp"), "bands": [bands[n].name for n in shown]},
-        "map": {
-            "picture": embedded(summary.picture),
-            "file": files.classes.name if complete else None,
-            "codes": summary.legend.codes.tolist(),
-            "pixels": summary.pixels.round().tolist(),
-            "hectares": None if summary.hectares is None else summary.hectares.tolist(),
-            "areas": summary.area_texts(),
-            "shares": summary.shares.tolist(),
-        },
-    }
+    drawn = SceneMap(
+        picture=embedded(summary.picture),
+        file=files.classes.name if complete else None,
+        codes=summary.legend.codes.tolist(),
+        pixels=summary.pixels.round().tolist(),
+        hectares=None if summary.hectares is None else summary.hectares.tolist(),
+        areas=summary.area_texts(),
+        shares=summary.shares.tolist(),
+    )
+    return Photo(picture=embedded(photo, "webp"), bands=[bands[n].name for n in shown]), drawn
 
 
 def _read_preview(stack: Stack, grid: Grid) -> tuple[Array, Bools]:

@@ -1,16 +1,17 @@
 """A single run, or a sweep that ranks its configurations."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from wilt_exp.base.arrays import Floats, Json
+from wilt_exp.base.arrays import Floats, Keys
 from wilt_exp.base.charts import spread_chart
 from wilt_exp.base.elements import Cell, Element, Table
-from wilt_exp.base.keys import SEED_KEYS
-from wilt_exp.config.sweep import Arm, title
+from wilt_exp.base.hydra_text import title
+from wilt_exp.config.sweep import Arm
 from wilt_exp.evaluation.metrics import TITLES, defined_mean
 from wilt_exp.experiments.plan import Plan, folds_of, settled_val
 from wilt_exp.experiments.ranking import (
@@ -25,7 +26,8 @@ from wilt_exp.experiments.ranking import (
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.sizes import size_elements
 from wilt_exp.experiments.study import Conclusion, Study
-from wilt_exp.record.batches import FINISHED, Outcome
+from wilt_exp.record.results import Result
+from wilt_exp.record.sweep import unseeded
 
 _CHARTED_CONFIGURATIONS = 25
 
@@ -34,118 +36,120 @@ _CHARTED_CONFIGURATIONS = 25
 class _Run:
     """One arm: a single split, or all folds and then a fit on every row."""
 
-    labels: Json
-    assessed: list[Outcome]
-    kept: Outcome
-    test: Json
+    labels: Keys
+    assessed: list[Result]
+    kept: Result
+    test_accuracy: float
 
 
 Configuration = list[_Run]
 """Runs that differ only in their seeds."""
 
 
+@dataclass(frozen=True)
+class _Standing:
+    """A configuration's line in `ranking` of the summary."""
+
+    keys: Keys
+    runs: int
+    val_mean: float
+    val_sd: float
+    test_accuracy_mean: float
+    test_accuracy_sd: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class GridStudy(Study):
     sweeps: ClassVar[bool] = False
 
-    def plan(self, arms: Sequence[Arm]) -> Plan:
-        ranking_metric(self.metric, (arm.settings for arm in arms))
-        plan = Plan()
-        for number, arm in enumerate(arms):
-            settings = arm.settings
-            val = settled_val(settings, ranked=len(arms) > 1)
-            for place, fold in folds_of(settings):
-                plan.add(number, arm.labels, settings, val | fold, place)
-            if settings.split.pools_folds:
-                whole = {"split.folds": None, "split.test": 0.0} | settled_val(
-                    settings, ranked=False
-                )
-                plan.add(number, arm.labels, settings, whole, {})
-        return plan
+    def plan(self, plan: Plan) -> None:
+        ranking_metric(self.metric, (arm.settings for arm in plan.arms))
+        for arm in plan.arms:
+            for place, fold in folds_of(arm.settings):
+                plan.add(arm, fold, place=place)
+            if arm.settings.split.pools_folds:
+                every_row: Keys = {"split.folds": None, "split.test": 0.0}
+                plan.add(arm, every_row | settled_val(arm.settings, ranked=False))
 
     def conclude(self, results: Results) -> Conclusion | None:
-        runs = _runs(results)
+        runs, arms = _runs(results), results.plan.arms
         if not runs:
             return None
-        metric = ranking_metric(self.metric, (arm.settings for arm in results.arms))
+        metric = ranking_metric(self.metric, (arm.settings for arm in arms))
         # Another split validates on this one's test rows, so only its own runs may choose.
-        rivals = grouped(runs, lambda run: tuple(o.row_keys["test"] for o in run.assessed))[0]
+        rivals = grouped(runs, lambda run: tuple(r.model.row_keys["test"] for r in run.assessed))[0]
         folds = range(len(rivals[0].assessed))
         kept = _best(rivals, folds, metric).kept
         assessed = [_best(rivals, [fold], metric).assessed[fold] for fold in folds]
-        if len(results.arms) == 1:
-            return Conclusion(kept=kept, assessed=assessed, elements=size_elements(kept, results))
+        sizes = size_elements(kept, results.settings(kept))
+        if len(arms) == 1:
+            return Conclusion(kept=kept, folds=assessed, elements=sizes)
         ranked = leagues(grouped(runs, _name), _assessed, metric)
-        tables = [element for league in ranked for element in _league_elements(league, metric)]
+        standings = [[_standing(own, metric) for own in league] for league in ranked]
         return Conclusion(
             kept=kept,
-            assessed=assessed,
-            answer=[*_answer(ranked, metric), *_choice(ranked[0], rivals, results.arms[kept.arm])],
-            elements=[*tables, *size_elements(kept, results)],
-            summary={"ranking": _ranking(ranked, metric)},
+            folds=assessed,
+            answer=[*_answer(ranked, metric), *_choice(ranked[0], rivals, results.arm(kept))],
+            elements=[
+                *(own for league in ranked for own in _league_elements(league, metric)),
+                *sizes,
+            ],
+            found={"ranking": {"metric": metric, "leagues": standings}},
         )
 
 
 def _best(runs: Sequence[_Run], folds: Sequence[int], metric: str) -> _Run:
     """On the validation rows of these folds: the best configuration, and then its best seed."""
 
-    def outcomes(some: Sequence[_Run]) -> list[Outcome]:
+    def on_these_folds(some: Sequence[_Run]) -> list[Result]:
         return [run.assessed[fold] for run in some for fold in folds]
 
-    configuration = leagues(grouped(runs, _name), outcomes, metric)[0][0]
-    return leagues(configuration, lambda run: outcomes([run]), metric)[0][0]
+    configuration = leagues(grouped(runs, _name), on_these_folds, metric)[0][0]
+    return leagues(configuration, lambda run: on_these_folds([run]), metric)[0][0]
 
 
 def _runs(results: Results) -> list[_Run]:
-    runs = []
-    for outcomes in grouped(results.outcomes, lambda outcome: outcome.arm):
-        if all(outcome.status == FINISHED for outcome in outcomes):
-            assessed, labels = outcomes[:-1] or outcomes, results.arms[outcomes[0].arm].labels
-            runs.append(_Run(labels, assessed, outcomes[-1], results.pooled_metrics(assessed)))
+    """Those of the arms that have all their results."""
+    runs, planned = [], Counter(own.entry.arm for own in results.plan.selections)
+    for own in grouped(results.finished, lambda result: result.entry.arm):
+        if len(own) == planned[own[0].entry.arm]:
+            assessed = own[:-1] or own
+            accuracy = results.pooled_metrics(assessed).get("accuracy", np.nan)
+            runs.append(_Run(results.arm(own[0]).labels, assessed, own[-1], accuracy))
     return runs
 
 
-def _keys(run: _Run) -> Json:
-    return {key: value for key, value in run.labels.items() if key not in SEED_KEYS}
-
-
 def _name(run: _Run) -> str:
-    return title(_keys(run)) or "this configuration"
+    return title(unseeded(run.labels)) or "this configuration"
 
 
-def _assessed(configuration: Configuration) -> list[Outcome]:
-    return [outcome for run in configuration for outcome in run.assessed]
+def _assessed(configuration: Configuration) -> list[Result]:
+    return [result for run in configuration for result in run.assessed]
 
 
 def _validation(configuration: Configuration, metric: str) -> Floats:
     return np.array([mean_of(run.assessed, "val", metric) for run in configuration])
 
 
-def _figures(configuration: Configuration, metric: str) -> Json:
+def _standing(configuration: Configuration, metric: str) -> _Standing:
     val = _validation(configuration, metric)
-    test = np.array([run.test.get("accuracy") for run in configuration], float)
-    return {
-        "runs": len(configuration),
-        "val_mean": float(defined_mean(val, axis=0)),
-        "val_sd": spread(val),
-        "test_accuracy_mean": float(defined_mean(test, axis=0)),
-        "test_accuracy_sd": spread(test),
-    }
+    test = np.array([run.test_accuracy for run in configuration])
+    return _Standing(
+        keys=unseeded(configuration[0].labels),
+        runs=len(configuration),
+        val_mean=float(defined_mean(val, axis=0)),
+        val_sd=spread(val),
+        test_accuracy_mean=float(defined_mean(test, axis=0)),
+        test_accuracy_sd=spread(test),
+    )
 
 
 def _is_ranked(league: Sequence[Configuration], metric: str) -> bool:
     return bool(np.isfinite(badness(_assessed(league[0]), metric)))
 
 
-def _ranking(ranked: Sequence[Sequence[Configuration]], metric: str) -> Json:
-    return {
-        "metric": metric,
-        "leagues": [[{"keys": _keys(c[0]), **_figures(c, metric)} for c in own] for own in ranked],
-    }
-
-
 def _league_elements(league: Sequence[Configuration], metric: str) -> list[Element]:
-    data, ranked = league[0][0].assessed[0].data, _is_ranked(league, metric)
+    data, ranked = league[0][0].assessed[0].model.data, _is_ranked(league, metric)
     columns = [
         "rank",
         "configuration",
@@ -156,7 +160,7 @@ def _league_elements(league: Sequence[Configuration], metric: str) -> list[Eleme
         "sd",
     ]
     rows: list[list[Cell]] = [
-        [rank if ranked else "", _name(own[0]), *_figures(own, metric).values()]
+        [rank if ranked else "", _name(own[0]), *astuple(_standing(own, metric))[1:]]
         for rank, own in enumerate(league, 1)
     ]
     if all(len(configuration) == 1 for configuration in league):
@@ -164,7 +168,7 @@ def _league_elements(league: Sequence[Configuration], metric: str) -> list[Eleme
             [columns[n] for n in (0, 1, 3, 5)],
             [[r[n] for n in (0, 1, 3, 5)] for r in rows],
         )
-    heading = f"{data['name']}, {data['val']:,} validation rows"
+    heading = f"{data.name}, {data.val:,} validation rows"
     table = Table(f"Configurations on {heading}", columns, rows, "Test scores never rank.")
     if not ranked:
         return [table]
@@ -179,10 +183,10 @@ def _answer(ranked: Sequence[Sequence[Configuration]], metric: str) -> list[str]
         ]
     sentences = []
     for league in ranked[:4]:
-        outcomes = _assessed(league[0])
-        value = defined_mean(values_of(outcomes, "val", metric), axis=0)
+        assessed = _assessed(league[0])
+        value = defined_mean(values_of(assessed, "val", metric), axis=0)
         sentences.append(
-            f"On {outcomes[0].data['name']}, {_name(league[0][0])} has "
+            f"On {assessed[0].model.data.name}, {_name(league[0][0])} has "
             f"{'the best' if len(league) > 1 else 'a'} mean validation {TITLES[metric]}"
             f"{',' if len(league) > 1 else ' of'} {value:.4f}."
         )

@@ -1,11 +1,9 @@
 """`study=growing_neurons`: the hidden layer's size, chosen on validation rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from wilt_exp.base.errors import UserError
-from wilt_exp.config.sweep import Arm
 from wilt_exp.experiments.plan import Plan
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.sizes import SIZE, grown_sizes
@@ -17,23 +15,22 @@ from wilt_exp.experiments.study import Conclusion
 class GrowingNeurons(GridStudy):
     sweeps: ClassVar[bool] = True
 
-    def plan(self, arms: Sequence[Arm]) -> Plan:
-        if not all(grown_sizes(arm.settings) for arm in arms):
+    def plan(self, plan: Plan) -> None:
+        if not all(grown_sizes(arm.settings) for arm in plan.arms):
             raise UserError(
                 "study=growing_neurons needs model=shallow with model.hidden=auto; set its sizes "
                 "with model.min_hidden and model.max_hidden. To tune another model, use "
                 "study=search."
             )
-        return super().plan(arms)
+        super().plan(plan)
 
     def conclude(self, results: Results) -> Conclusion | None:
         conclusion = super().conclude(results)
-        if conclusion is None or len(conclusion.kept.chosen) > 1:
+        if conclusion is None or (trial := conclusion.kept.best_trial) is None:
             return conclusion
-        row = results.rows[conclusion.kept.chosen[0]]
         size = (
-            f"The lowest validation error, {row['val/loss']:.4f}, is at {SIZE}={row[SIZE]} "
-            f"(training error {row['train/loss']:.4f})."
+            f"The lowest validation error, {trial.best['val/loss']:.4f}, is at "
+            f"{SIZE}={trial.changes[SIZE]} (training error {trial.best['train/loss']:.4f})."
         )
         return replace(conclusion, answer=[*conclusion.answer, size])
 

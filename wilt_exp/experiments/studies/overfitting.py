@@ -1,84 +1,81 @@
 """`study=overfitting`: the best epoch against the last, over sizes and repeats."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
+from itertools import product
 
 import numpy as np
 
-from wilt_exp.base.arrays import Json
+from wilt_exp.base.arrays import Floats, Keys
 from wilt_exp.base.charts import interval_chart, line, spread_chart
 from wilt_exp.base.elements import Chart, Element, Table, axes, colour, label
 from wilt_exp.base.errors import UserError
-from wilt_exp.config.sweep import Arm
+from wilt_exp.config.settings import Settings
+from wilt_exp.evaluation.evidence import LEVEL
 from wilt_exp.evaluation.statistics import holm
 from wilt_exp.experiments.plan import Plan, settled_val
 from wilt_exp.experiments.ranking import grouped, ranking_metric
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.sizes import SIZE, grown_sizes
-from wilt_exp.experiments.studies.repeated import Repeated, arm_summary, first_split_rivals
+from wilt_exp.experiments.studies.repeated import Repeated, first_split_rivals, splits_of
 from wilt_exp.experiments.study import Conclusion
-from wilt_exp.record.batches import Outcome
+from wilt_exp.record.results import Result
 from wilt_exp.views.paired import coverage, interval_text
 
-_COLUMNS = {
-    "name": "",
-    "best_epoch": "best epoch",
-    "best_val_loss": "val loss",
-    "epochs": "last epoch",
-    "last_val_loss": "val loss",
-    "gain": "gain",
-    "low": "95% from",
-    "high": "to",
-}
+_COLUMNS = ("", "best epoch", "val loss", "last epoch", "val loss", "gain", "95% from", "to")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Course:
+    """One size's line of `overfitting` in the summary. Epochs and losses are medians."""
+
+    name: str
+    best_epoch: int
+    best_val_loss: float
+    epochs: int
+    last_val_loss: float
+    gain: float
+    """In test accuracy, from keeping the best epoch instead of the last."""
+    low: float
+    high: float
+    p: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class Overfitting(Repeated):
-    def plan(self, arms: Sequence[Arm]) -> Plan:
-        for arm in arms:
-            _check(arm)
-        plan = Plan()
+    def plan(self, plan: Plan) -> None:
+        for arm in plan.arms:
+            _check(arm.settings)
         for repeat in range(self.repeats):
-            for number, arm in enumerate(arms):
+            for arm in plan.arms:
                 val = settled_val(arm.settings, ranked=True)
-                for size in [{SIZE: size} for size in grown_sizes(arm.settings)] or [{}]:
-                    for place, seeds in self.splits(arm.settings, repeat):
-                        changes = size | val | seeds
-                        plan.add(
-                            number, arm.labels, arm.settings, changes, place, ("test", "last_test")
-                        )
-        return plan
+                sizes: list[Keys] = [{SIZE: size} for size in grown_sizes(arm.settings)]
+                for size, (place, seeds) in product(sizes or [{}], splits_of(arm.settings, repeat)):
+                    plan.add(arm, size | val | seeds, place=place, tested=("test", "last_test"))
 
     def conclude(self, results: Results) -> Conclusion | None:
-        def name(outcome: Outcome) -> str:
-            size = f" size {outcome.changes[SIZE]}" if SIZE in outcome.changes else ""
-            return (results.arms[outcome.arm].name + size).strip() or "this model"
+        def name(result: Result) -> str:
+            size = f" size {result.entry.changes[SIZE]}" if SIZE in result.entry.changes else ""
+            return (results.arm(result).name + size).strip() or "this model"
 
         by_name = {name(own[0]): own for own in grouped(results.finished, name)}
-        if not by_name:
-            return None
-        metric = ranking_metric(self.metric, (arm.settings for arm in results.arms))
+        metric = ranking_metric(self.metric, (arm.settings for arm in results.plan.arms))
         best = by_name[first_split_rivals(by_name, metric)[0]]
-        rows: list[Json] = [
-            {"name": own} | _figures(outcomes, results) for own, outcomes in by_name.items()
-        ]
-        for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True):
-            row["p"] = p
-        evidence = results.evidence(best)
+        courses = [_course(name, repeats, results) for name, repeats in by_name.items()]
+        corrected = holm([own.p for own in courses]).tolist()
+        courses = [replace(own, p=p) for own, p in zip(courses, corrected, strict=True)]
         return Conclusion(
             kept=best[0],
-            assessed=best[:1],
+            repeats=best,
             listed=results.finished,
-            answer=_answer(rows),
-            elements=_elements(rows, by_name, results, coverage(evidence)),
-            summary=arm_summary(best, evidence) | {"repeats": self.repeats, "overfitting": rows},
-            evidence=evidence,
+            answer=_answer(courses),
+            elements=_elements(courses, by_name, coverage(results.evidence(best))),
+            found={"overfitting": courses},
         )
 
 
-def _check(arm: Arm) -> None:
-    settings = arm.settings
-    if not settings.model.has_epochs or settings.model.averages:
+def _check(settings: Settings) -> None:
+    if not settings.model.capabilities.last_epoch or settings.model.averages:
         raise UserError(
             "study=overfitting compares the epochs of single networks. Use model=shallow or "
             "model=deep, without an ensemble."
@@ -90,33 +87,35 @@ def _check(arm: Arm) -> None:
         )
 
 
-def _figures(outcomes: Sequence[Outcome], results: Results) -> Json:
-    trials = [results.rows[outcome.chosen[0]] for outcome in outcomes]
-    medians = {
-        name: float(np.median([trial[key] for trial in trials]))
-        for name, key in {
-            "best_epoch": "best_epoch",
-            "epochs": "epochs",
-            "best_val_loss": "val/loss",
-            "last_val_loss": "last_val/loss",
-        }.items()
-    }
-    gains = results.evidence(outcomes).minus(results.evidence(outcomes, "last_test"))
-    assert gains is not None
-    gain = gains.estimate("accuracy")
-    epochs = {name: round(medians[name]) for name in ("best_epoch", "epochs")}
-    return medians | epochs | {"gain": gain.mean, "low": gain.low, "high": gain.high, "p": gain.p}
+def _best_epochs(repeats: Sequence[Result]) -> Floats:
+    return np.array([own.trials[0].best_epoch for own in repeats], float)
 
 
-def _answer(rows: Sequence[Json]) -> list[str]:
-    worst = max(rows, key=lambda row: row["last_val_loss"] - row["best_val_loss"])
-    clear = [row["name"] for row in rows if row["p"] < 0.05 and row["gain"] > 0]
+def _course(name: str, repeats: Sequence[Result], results: Results) -> _Course:
+    trials = [own.trials[0] for own in repeats]
+    gain = results.evidence(repeats).difference(results.evidence(repeats, "last_test"), "accuracy")
+    return _Course(
+        name=name,
+        best_epoch=round(np.median(_best_epochs(repeats))),
+        best_val_loss=float(np.median([trial.best["val/loss"] for trial in trials])),
+        epochs=round(np.median(np.array([trial.epochs for trial in trials], float))),
+        last_val_loss=float(np.median([trial.last["val/loss"] for trial in trials])),
+        gain=gain.mean,
+        low=gain.low,
+        high=gain.high,
+        p=gain.p,
+    )
+
+
+def _answer(courses: Sequence[_Course]) -> list[str]:
+    worst = max(courses, key=lambda own: own.last_val_loss - own.best_val_loss)
+    clear = [own.name for own in courses if own.p < LEVEL and own.gain > 0]
     return [
-        f"Overfitting is strongest for {worst['name']}: median validation loss is lowest at epoch "
-        f"{worst['best_epoch']}, {worst['best_val_loss']:.3f}, and reaches "
-        f"{worst['last_val_loss']:.3f} by epoch {worst['epochs']}.",
-        f"Keeping the best epoch changes its test accuracy by {worst['gain']:+.3f} "
-        f"({interval_text(worst['low'], worst['high'])}).",
+        f"Overfitting is strongest for {worst.name}: median validation loss is lowest at epoch "
+        f"{worst.best_epoch}, {worst.best_val_loss:.3f}, and reaches "
+        f"{worst.last_val_loss:.3f} by epoch {worst.epochs}.",
+        f"Keeping the best epoch changes its test accuracy by {worst.gain:+.3f} "
+        f"({interval_text(worst.low, worst.high)}).",
         f"After Holm's correction the gain is clear for {', '.join(clear)}."
         if clear
         else "After Holm's correction, no gain can be told from zero.",
@@ -124,31 +123,22 @@ def _answer(rows: Sequence[Json]) -> list[str]:
 
 
 def _elements(
-    rows: Sequence[Json], by_name: Mapping[str, Sequence[Outcome]], results: Results, covered: str
+    courses: Sequence[_Course], by_name: Mapping[str, Sequence[Result]], covered: str
 ) -> list[Element]:
-    names = [label(row["name"]) for row in rows]
+    names = [label(own.name) for own in courses]
     losses = [
-        line(name, names, [row[key] for row in rows], colour(n), markers=True)
-        for n, (name, key) in enumerate(
-            {"best epoch": "best_val_loss", "last epoch": "last_val_loss"}.items()
-        )
+        line("best epoch", names, [own.best_val_loss for own in courses], colour(0), markers=True),
+        line("last epoch", names, [own.last_val_loss for own in courses], colour(1), markers=True),
     ]
-    epochs = {
-        name: np.array([results.rows[o.chosen[0]]["best_epoch"] for o in outcomes])
-        for name, outcomes in by_name.items()
-    }
-    gains = {row["name"]: (row["gain"], row["low"], row["high"]) for row in rows}
-    table = [[row[key] for key in _COLUMNS] for row in rows]
+    epochs = {name: _best_epochs(repeats) for name, repeats in by_name.items()}
+    gains = {own.name: (own.gain, own.low, own.high) for own in courses}
+    rows = [astuple(own)[: len(_COLUMNS)] for own in courses]
+    note = f"Epochs and losses are medians; the gain is in test accuracy. {covered}"
     return [
         Chart("Best against last epoch", losses, axes("", "median validation loss")),
         interval_chart("What checkpointing gains", gains, "test accuracy, best less last epoch"),
         spread_chart("Where the best epoch falls", epochs, "epoch"),
-        Table(
-            "Best against last epoch",
-            list(_COLUMNS.values()),
-            table,
-            f"Epochs and losses are medians; the gain is in test accuracy. {covered}",
-        ),
+        Table("Best against last epoch", _COLUMNS, rows, note),
     ]
 
 

@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from wilt_exp.base.arrays import Json
+from wilt_exp.base.arrays import Keys
 from wilt_exp.base.charts import spread_chart
 from wilt_exp.base.elements import Chart, Element, Table, axes, colour, label
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import Count
 from wilt_exp.config.settings import Settings
-from wilt_exp.config.sweep import Arm
 from wilt_exp.evaluation.evidence import Evidence
 from wilt_exp.evaluation.metrics import TITLES, defined_mean
-from wilt_exp.experiments.plan import Plan, folds_of, settled_val
+from wilt_exp.experiments.plan import Place, Plan, folds_of, nth_seed
 from wilt_exp.experiments.ranking import grouped, leagues, ranking_metric, spread
-from wilt_exp.experiments.results import Results, columns, nested
+from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.sizes import winning_sizes, wins_elements
 from wilt_exp.experiments.study import Conclusion, Study
-from wilt_exp.record.batches import Outcome
+from wilt_exp.record.results import Result
+from wilt_exp.record.summary import figures_document
 from wilt_exp.views.paired import HEADLINE_METRICS, coverage, estimate_text, paired_comparison
 
 _MOST_RECALL_COLUMNS = 12
@@ -28,95 +28,77 @@ _MOST_NAMED_ARMS = 4
 class Repeated(Study):
     repeats: Count
 
-    def plan(self, arms: Sequence[Arm]) -> Plan:
-        ranking_metric(self.metric, (arm.settings for arm in arms))
-        plan = Plan()
-        for repeat in range(self.repeats):
-            for number, arm in enumerate(arms):
-                val = settled_val(arm.settings, ranked=len(arms) > 1)
-                for place, changes in self.splits(arm.settings, repeat):
-                    plan.add(number, arm.labels, arm.settings, val | changes, place)
-        return plan
+    @property
+    def free_keys(self) -> tuple[str, ...]:
+        return (*super().free_keys, "repeats")
 
-    def splits(self, settings: Settings, repeat: int) -> Iterator[tuple[Json, Json]]:
-        """The place and changes of each split of one repeat."""
-        if not (settings.split.test or settings.split.folds):
-            raise UserError("A repeated study needs test rows. Set split.test above 0.")
-        seeds = {"split.seed": settings.split.seed + repeat, "seed": settings.seed + repeat}
-        for place, fold in folds_of(settings):
-            yield {"repeat": repeat} | place, seeds | fold
+    def plan(self, plan: Plan) -> None:
+        ranking_metric(self.metric, (arm.settings for arm in plan.arms))
+        for repeat in range(self.repeats):
+            for arm in plan.arms:
+                for place, changes in splits_of(arm.settings, repeat):
+                    plan.add(arm, changes, place=place)
 
     def conclude(self, results: Results) -> Conclusion | None:
         by_arm = {
-            results.arms[own[0].arm].name or "this model": own
-            for own in grouped(results.finished, lambda outcome: outcome.arm)
+            results.arm(own[0]).name or "this model": own
+            for own in grouped(results.finished, lambda result: result.entry.arm)
         }
-        if not by_arm:
-            return None
-        metric = ranking_metric(self.metric, (arm.settings for arm in results.arms))
+        metric = ranking_metric(self.metric, (arm.settings for arm in results.plan.arms))
         rivals = first_split_rivals(by_arm, metric)
-        best = rivals[0]
-        evidence = {name: results.evidence(outcomes) for name, outcomes in by_arm.items()}
+        evidence = {name: results.evidence(own) for name, own in by_arm.items()}
         lead = "accuracy" if self.metric in ("auto", "loss") else self.metric
-        paired = paired_comparison(evidence, lead)
-        wins = {name: own for name in by_arm if (own := winning_sizes(by_arm[name], results))}
+        configs = {name: results.arm(own[0]).labels for name, own in by_arm.items()}
+        paired = paired_comparison(evidence, lead, configs)
+        wins = {name: winning_sizes(own, results.settings(own[0])) for name, own in by_arm.items()}
         arms = [
-            {"keys": results.arms[by_arm[name][0].arm].labels, "wins": wins.get(name, {})}
-            | arm_summary(by_arm[name], evidence[name])
-            for name in by_arm
+            {"keys": configs[name], "wins": wins[name]} | figures_document(results.means(own))
+            for name, own in by_arm.items()
         ]
-        first = by_arm[best][0]
         return Conclusion(
-            kept=first,
-            assessed=[first],
+            kept=by_arm[rivals[0]][0],
+            repeats=by_arm[rivals[0]],
             listed=results.finished,
             answer=[
-                *_answer(by_arm, evidence, lead),
+                _answer(by_arm, evidence, lead),
                 *paired.sentences,
                 *_kept(by_arm, rivals, metric),
             ],
-            elements=[*_arm_elements(evidence, lead), *paired.elements, *wins_elements(wins)],
-            summary=arm_summary(by_arm[best], evidence[best])
-            | {"repeats": self.repeats, "arms": arms, "paired": paired.rows},
-            evidence=evidence[best],
+            elements=[
+                *_arm_elements(evidence, lead),
+                *paired.elements,
+                *wins_elements({name: own for name, own in wins.items() if own}),
+            ],
+            found={"arms": arms, "paired": paired.rows},
         )
 
 
-def first_split_rivals(by_name: Mapping[str, Sequence[Outcome]], metric: str) -> list[str]:
+def splits_of(settings: Settings, repeat: int) -> Iterator[tuple[Place, Keys]]:
+    """The place and changes of each split of one repeat."""
+    if not (settings.split.test or settings.split.folds):
+        raise UserError("A repeated study needs test rows. Set split.test above 0.")
+    seeds: Keys = {
+        "split.seed": nth_seed(settings.split.seed, repeat),
+        "seed": settings.seed + repeat,
+    }
+    for place, fold in folds_of(settings):
+        yield {"repeat": repeat} | place, seeds | fold
+
+
+def first_split_rivals(by_name: Mapping[str, Sequence[Result]], metric: str) -> list[str]:
     """Those that share the first split's validation rows, best first.
 
     The kept model is the first split's. Later ones validate on its test rows, and have no say.
     """
-    firsts = sorted(by_name, key=lambda name: by_name[name][0].selection)
+    firsts = sorted(by_name, key=lambda name: list(by_name[name][0].entry.place.values()))
     return leagues(firsts, lambda name: by_name[name][:1], metric)[0]
 
 
-def arm_summary(outcomes: Sequence[Outcome], evidence: Evidence) -> Json:
-    estimates = {name: evidence.estimate(name) for name in evidence.values}
-    means = {
-        side: nested(
-            {
-                name: defined_mean(values, axis=0)
-                for name, values in columns([o.metrics[side] for o in outcomes]).items()
-            }
-        )
-        for side in ("train", "val")
-        if side in outcomes[0].metrics
-    }
-    sizes = columns([outcome.size for outcome in outcomes])
-    return means | {
-        "test": nested({name: own.mean for name, own in estimates.items()}),
-        "interval": nested({name: [own.low, own.high] for name, own in estimates.items()}),
-        "spread": nested({name: spread(values) for name, values in evidence.values.items()}),
-        "mean_model": {name: values.mean() for name, values in sizes.items()},
-    }
-
-
 def _answer(
-    by_arm: Mapping[str, Sequence[Outcome]], evidence: Mapping[str, Evidence], lead: str
-) -> list[str]:
+    by_arm: Mapping[str, Sequence[Result]], evidence: Mapping[str, Evidence], lead: str
+) -> str:
     splits = max(map(len, by_arm.values()))
-    data = " and ".join(dict.fromkeys(outcomes[0].data["name"] for outcomes in by_arm.values()))
+    data = " and ".join(dict.fromkeys(own[0].model.data.name for own in by_arm.values()))
     estimates = {name: own.estimate(lead) for name, own in evidence.items()}
     if len(estimates) == 1:
         result = f"is {estimate_text(*estimates.values())}"
@@ -125,15 +107,15 @@ def _answer(
     else:
         means = [own.mean for own in estimates.values()]
         result = f"lies between {min(means):.3f} and {max(means):.3f} for the {len(means)} arms"
-    return [
+    return (
         f"Over {splits:,} split{'s' * (splits > 1)} of {data}, mean test {TITLES[lead]} {result}."
-    ]
+    )
 
 
-def _kept(by_arm: Mapping[str, Sequence[Outcome]], rivals: Sequence[str], metric: str) -> list[str]:
+def _kept(by_arm: Mapping[str, Sequence[Result]], rivals: Sequence[str], metric: str) -> list[str]:
     if len(by_arm) == 1:
         return []
-    was_ranked = len(rivals) > 1 and "val" in by_arm[rivals[0]][0].metrics
+    was_ranked = len(rivals) > 1 and "val" in by_arm[rivals[0]][0].model.metrics
     reason = f", which has the best validation {TITLES[metric]} there" if was_ranked else ""
     return [f"The kept model is the first split's, from {rivals[0]}{reason}."]
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wilt_exp.base.errors import UserError
+from wilt_exp.base.user_code import locate_callable, parameter_names
 from wilt_exp.models.custom.fitted import Blueprint, CustomNetwork
 from wilt_exp.models.family import Fit, Job, Monitor
 from wilt_exp.models.general.family import TorchFamily
 from wilt_exp.models.general.sizing import epochs, output_count
-from wilt_exp.models.general.user_code import locate, parameter_names
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,10 +23,14 @@ class Custom(TorchFamily):
         if taken := sorted(self.arguments.keys() & {"inputs", "outputs"}):
             raise UserError(f"model.{taken[0]} comes from the data. Leave it out.")
 
-    def fit_one(self, job: Job, monitor: Monitor) -> Fit:
+    @property
+    def code(self) -> str:
+        return self.target
+
+    def fit(self, job: Job, monitor: Monitor) -> Fit:
         from wilt_exp.models.general.fit import fit_module
 
-        named = parameter_names(locate(self.target, "model._target_"))
+        named = parameter_names(locate_callable(self.target, "model._target_"))
         inherited = {key: value for key, value in self.inherited.items() if key in named}
         blueprint = Blueprint(
             self.target,

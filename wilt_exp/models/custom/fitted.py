@@ -8,8 +8,8 @@ import numpy as np
 
 from wilt_exp.base.arrays import Floats
 from wilt_exp.base.errors import UserError
-from wilt_exp.models.family import Classifier, State
-from wilt_exp.models.general.user_code import blaming, locate
+from wilt_exp.base.user_code import blaming, locate_callable
+from wilt_exp.models.classifier import Classifier, State, untrusted
 from wilt_exp.models.network import scores_of
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Blueprint:
         """A new module in evaluation mode, tried on a few rows."""
         import torch
 
-        make, rows = locate(self.target, "model._target_"), 3
+        make, rows = locate_callable(self.target, "model._target_"), 3
         with blaming(self.target, _USAGE), torch.no_grad():
             module = make(inputs=self.inputs, outputs=self.outputs, **self.arguments).eval()
             shape = tuple(module(torch.zeros(rows, self.inputs)).shape)
@@ -62,6 +62,10 @@ class CustomNetwork(Classifier):
             blocks = torch.tensor(x.astype(np.float32)).split(_BLOCK_ROWS)
             return scores_of(torch.cat([self.module(block) for block in blocks]).double().numpy())
 
+    @property
+    def needs_code(self) -> bool:
+        return True
+
     def size(self) -> dict[str, int]:
         return {"parameters": sum(values.numel() for values in self.module.parameters())}
 
@@ -73,14 +77,15 @@ class CustomNetwork(Classifier):
     def from_state(cls, state: State, *, trust_code: bool) -> Self:
         blueprint = Blueprint(**state.spec)
         if not trust_code:
-            raise UserError(
-                f"This model needs {blueprint.target}, and importing that runs its code. If you "
-                "trust it, add --trust-code (trust_code=True in Python)."
-            )
+            raise untrusted(blueprint.target)
         import torch
 
-        module = blueprint.build()
-        with blaming(blueprint.target, "Restore the code with which this model was trained."):
+        from wilt_exp.models.general.hardware import seeded
+
+        # Building draws starting weights, which must not disturb a fit in another thread.
+        with seeded(0):
+            module = blueprint.build()
+        with blaming(blueprint.target, "Restore the code from the folder code/ of its record."):
             # Saving turns a scalar into an array of one, which torch takes back.
             module.load_state_dict({name: torch.tensor(a) for name, a in state.arrays.items()})
         return cls(blueprint, module)

@@ -62,10 +62,10 @@ class Deep(TorchFamily):
                 f"{MAX_WEIGHTS:,}. Use narrower layers."
             )
 
-    def batch_share(self, job: Job) -> float:
-        return min(1.0, self.members * super().batch_share(job))
+    def effort(self, job: Job) -> float:
+        return min(1.0, self.members * super().effort(job))
 
-    def fit_one(self, job: Job, monitor: Monitor) -> Fit:
+    def fit(self, job: Job, monitor: Monitor) -> Fit:
         from wilt_exp.models.deep.module import build, fold
         from wilt_exp.models.general.fit import fit_module
 

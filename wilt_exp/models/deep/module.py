@@ -6,10 +6,11 @@ from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
 from wilt_exp.base.arrays import Floats, Ints
+from wilt_exp.models.classifier import Classifier
 from wilt_exp.models.deep.family import Deep
 from wilt_exp.models.deep.waves import choose_waves, two_valued
 from wilt_exp.models.ensemble import Ensemble
-from wilt_exp.models.family import Classifier, Problem
+from wilt_exp.models.family import Problem
 from wilt_exp.models.general.committee import Committee
 from wilt_exp.models.general.sizing import output_count
 from wilt_exp.models.network import Embedding, Network

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from wilt_exp.models.family import Classifier, Fit, Job, Monitor
+from wilt_exp.models.classifier import Classifier
+from wilt_exp.models.family import Fit, Job, Monitor
 from wilt_exp.models.general.adamw import AdamwLearner
 from wilt_exp.models.general.committee import members_of, side_by_side
 from wilt_exp.models.general.hardware import Hardware, seeded, torch_threads

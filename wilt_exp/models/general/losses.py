@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from wilt_exp.base.errors import UserError
+from wilt_exp.base.user_code import blaming, locate_callable, parameter_names
 from wilt_exp.models.family import Job
-from wilt_exp.models.general.user_code import blaming, locate, parameter_names
 from wilt_exp.models.training import Loss
 
 Error: TypeAlias = Callable[[Tensor, Tensor], Tensor]
@@ -69,7 +69,7 @@ def _focal(logits: Tensor, y: Tensor, gamma: float) -> Tensor:
 
 
 def _users_error(target: str, loss: Loss, weights: Tensor) -> Error:
-    found = locate(target, "loss._target_")
+    found = locate_callable(target, "loss._target_")
     with blaming(target, _USAGE):
         # Torch's own losses give the errors row by row only when asked to.
         arguments = {"reduction": "none"} if "reduction" in parameter_names(found) else {}

@@ -3,13 +3,14 @@
 import importlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
+from wilt_exp.base.arrays import Keys
 from wilt_exp.base.errors import UserError
-from wilt_exp.models.family import Family, Fit, Job, Monitor
+from wilt_exp.models.family import NETWORK, Capabilities, Family, Fit, Job, Monitor
 from wilt_exp.models.shallow.start import Shape, starting_weights
 
 Size = Annotated[int, Field(ge=1, le=4096)]
@@ -29,7 +30,7 @@ class Shallow(Family):
     starts: Annotated[int, Field(ge=1, le=1000)]
     ensemble: bool
 
-    has_epochs: ClassVar[bool] = True
+    capabilities: ClassVar[Capabilities] = NETWORK
     search_space: ClassVar[Mapping[str, str]] = {
         "model.hidden": "range(1,17)",
         "optimizer.l2": "tag(log,interval(1e-6,1e-1))",
@@ -50,7 +51,7 @@ class Shallow(Family):
     def averages(self) -> bool:
         return self.ensemble
 
-    def candidates(self, seed: int) -> Sequence[Mapping[str, Any]]:
+    def trials(self, seed: int) -> Sequence[Keys]:
         if self.hidden != "auto" and not self.ensemble:
             return [{}]
         grown = range(self.min_hidden, self.max_hidden + 1)
@@ -64,7 +65,7 @@ class Shallow(Family):
         if job.optimizer is None or (job.loss.kind is None and job.loss.target is None):
             raise UserError("model=shallow needs a loss and an optimizer. Choose both.")
 
-    def batch_share(self, job: Job) -> float:
+    def effort(self, job: Job) -> float:
         work = _shape(job).parameters * len(job.problem.y_train) * _epochs(job) / _BATCH_WORK
         # Even the slowest fused fits come a few at a time, so that every core has one.
         fused = min(
@@ -72,8 +73,7 @@ class Shallow(Family):
         )
         return fused if _is_fused(job) else max(30 * work, 0.1)
 
-    @classmethod
-    def warm_up(cls, job: Job) -> None:
+    def warm_up(self, job: Job) -> None:
         if not _is_fused(job):
             importlib.import_module("wilt_exp.models.general.fit")
             return
@@ -85,10 +85,25 @@ class Shallow(Family):
             population.advance(population.workspace(), rounds=np.zeros(1, np.int64))
         importlib.import_module("wilt_exp.models.shallow.module")
 
+    def fit(self, job: Job, monitor: Monitor) -> Fit:
+        if _is_fused(job):
+            return self.fit_together([job], monitor)[0]
+        from wilt_exp.models.general.fit import fit_network
+
+        start = _shape(job).network(starting_weights(_shape(job), job.seed))
+        return fit_network(job, start, _epochs(job), monitor)
+
+    def fits_together(self, job: Job) -> bool:
+        return _is_fused(job)
+
     @classmethod
-    def fit(cls, jobs: Sequence[Job], monitor: Monitor) -> list[Fit]:
-        fused = iter(_fit_fused([job for job in jobs if _is_fused(job)], monitor))
-        return [next(fused) if _is_fused(job) else _fit_general(job, monitor) for job in jobs]
+    def fit_together(cls, jobs: Sequence[Job], monitor: Monitor) -> list[Fit]:
+        from wilt_exp.models.shallow.module import PopulationModule
+        from wilt_exp.models.shallow.population import Population
+
+        population = Population(jobs, list(map(_shape, jobs)), list(map(_epochs, jobs)))
+        PopulationModule(population, monitor).run(jobs[0].trainer.cores)
+        return population.fits()
 
 
 def _is_fused(job: Job) -> bool:
@@ -111,24 +126,6 @@ def _shape(job: Job) -> Shape:
 
 def _epochs(job: Job) -> int:
     return job.trainer.max_epochs or _DEFAULT_EPOCHS
-
-
-def _fit_fused(jobs: Sequence[Job], monitor: Monitor) -> list[Fit]:
-    if not jobs:
-        return []
-    from wilt_exp.models.shallow.module import PopulationModule
-    from wilt_exp.models.shallow.population import Population
-
-    population = Population(jobs, list(map(_shape, jobs)), list(map(_epochs, jobs)))
-    PopulationModule(population, monitor).run(jobs[0].trainer.cores)
-    return population.fits()
-
-
-def _fit_general(job: Job, monitor: Monitor) -> Fit:
-    from wilt_exp.models.general.fit import fit_network
-
-    shape = _shape(job)
-    return fit_network(job, shape.network(starting_weights(shape, job.seed)), _epochs(job), monitor)
 
 
 FAMILY = Shallow

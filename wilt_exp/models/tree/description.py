@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from wilt_exp.base.arrays import Floats, Json
+from wilt_exp.base.arrays import Floats
+from wilt_exp.base.elements import TreeDiagram
 from wilt_exp.data.features import Transform
 from wilt_exp.models.tree.fitted import Tree
 
@@ -10,24 +11,22 @@ COMPONENT_DIGITS = 6
 _RESCALED_DIGITS = 12
 
 
-def describe(tree: Tree, transform: Transform, classes: tuple[str, ...]) -> Json:
-    """`column`, `value`, `label` and `cases` have an item for each node, numbered as in `Tree`.
-
-    A node's `cases` are unweighted: class, count, class, count, for the classes that it has.
-    """
+def describe(tree: Tree, transform: Transform, classes: tuple[str, ...]) -> TreeDiagram:
     names, shares = [column.name for column in transform.outputs], importance(tree)
-    return {
-        **tree.history,
-        "classes": list(classes),
-        "weighted": bool(np.ptp(tree.class_weights)),
-        "columns": names,
-        "categorical": tree.categorical.tolist(),
-        "importance": {names[c]: shares[c] for c in np.argsort(-shares).tolist() if shares[c] > 0},
-        "column": tree.column.tolist(),
-        "value": value_texts(tree, transform),
-        "label": tree.node_classes.tolist(),
-        "cases": [_sparse(counts) for counts in (tree.cases / tree.class_weights).tolist()],
-    }
+    return TreeDiagram(
+        pruning=tree.history["pruning"],
+        grown=tree.history["grown"],
+        pruned=tree.history["pruned"],
+        classes=list(classes),
+        weighted=bool(np.ptp(tree.class_weights)),
+        columns=names,
+        categorical=tree.categorical.tolist(),
+        importance={names[c]: shares[c] for c in np.argsort(-shares).tolist() if shares[c] > 0},
+        column=tree.column.tolist(),
+        value=value_texts(tree, transform),
+        label=tree.node_classes.tolist(),
+        cases=[_sparse(counts) for counts in (tree.cases / tree.class_weights).tolist()],
+    )
 
 
 def importance(tree: Tree) -> Floats:

@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 
 from wilt_exp.base.arrays import Array, Bools, Floats, Ints, Json
+from wilt_exp.base.elements import Element
 from wilt_exp.base.errors import UserError
 from wilt_exp.data.features import Transform
 from wilt_exp.evaluation.decision import Decision
-from wilt_exp.models.family import Classifier, State
+from wilt_exp.models.classifier import Classifier, State
 
 LEAF = -1
 _ARRAYS = {
@@ -148,10 +149,10 @@ class Tree(Classifier):
     def size(self) -> dict[str, int]:
         return {"leaves": int(self.is_leaf.sum()), "depth": self.depth}
 
-    def describe(self, transform: Transform, classes: tuple[str, ...]) -> Json:
+    def describe(self, transform: Transform, classes: tuple[str, ...]) -> list[Element]:
         from wilt_exp.models.tree.description import describe
 
-        return {"tree": describe(self, transform, classes)}
+        return [describe(self, transform, classes)]
 
     def state(self) -> State:
         return State("tree", self.history, {name: getattr(self, name) for name in _ARRAYS})

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from threading import Lock
 
-from wilt_exp.base.arrays import Json
+from wilt_exp.base.arrays import Json, Keys
+from wilt_exp.record.results import Entry
 from wilt_exp.trackers.wandb.client import Client
 from wilt_exp.trackers.wandb.views import EPOCH
 
@@ -23,25 +24,24 @@ class _Fit:
 class Live:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._selection: int | None = None
+        self._selection: str | None = None
         self._fits: dict[int, _Fit] = {}
         # The members of a committee report from their own threads.
         self._lock = Lock()
 
     def epoch(
         self,
-        selection: int,
+        entry: Entry,
         trial: int,
-        arm: int,
-        changes: Json,
+        changes: Keys,
         epoch: int,
         figures: Mapping[str, float],
     ) -> None:
         if trial >= self._client.settings.max_runs:
             return
         with self._lock:
-            if selection != self._selection:
-                self._selection, self._fits = selection, {}
+            if entry.key != self._selection:
+                self._selection, self._fits = entry.key, {}
                 self._client.order("close_live")
             fit = self._fits.setdefault(trial, _Fit())
             fit.rows.append({EPOCH: epoch} | {name: float(v) for name, v in figures.items()})
@@ -49,7 +49,7 @@ class Live:
                 return
             if not fit.is_open:
                 naming = self._client.naming
-                view = naming.without_paths(naming.trial(trial, arm, changes))
+                view = naming.without_paths(naming.trial(trial, entry.arm, entry.changes | changes))
                 self._client.order("open_live", trial=trial, view=vars(view), first_row=fit.rows[0])
             self._client.order("log_live", trial=trial, rows=fit.rows)
             fit.rows, fit.is_open = [], True

@@ -5,44 +5,45 @@ import re
 from functools import cached_property
 from pathlib import PurePath
 
-from wilt_exp.base.arrays import Json
+from wilt_exp.base.arrays import Json, Keys
 from wilt_exp.base.documents import flattened, updated
-from wilt_exp.base.keys import SEED_KEYS, TOTALS
+from wilt_exp.base.hydra_text import ARM
 from wilt_exp.record.record import Record
+from wilt_exp.record.sweep import unseeded
 from wilt_exp.trackers.wandb.settings import LONGEST_LABEL
 from wilt_exp.trackers.wandb.views import RunView, digest
 
-_PLACEMENT = ("out", "shards", "wandb")
+_BESIDE_THE_RESULT = ("out", "shards", "tags", "note", "analyses", "wandb")
+_GROWING = ("repeats", "trials", "arms")
+"""Keys of a study that grow with a record, and must leave its earlier runs as they are."""
 
 
 class Naming:
     def __init__(self, record: Record) -> None:
-        self.record = record
-        manifest = record.manifest
-        self.identity = digest([manifest[key] for key in ("created", "command", "data_hash")])
+        self.record, self.sweep = record, record.store.experiment.sweep
+        first = record.store.experiment.provenance
+        self.identity = digest([first.created, first.command, first.data_hash])
         # A group's name goes into artifact names and the dashboard's filter, which allow little.
         readable = re.sub(r"[^\w.-]+", "_", record.name, flags=re.ASCII)[:60]
         self.group = f"{readable}-{self.identity[:6]}"
 
-    def trial(self, number: int, arm: int, changes: Json) -> RunView:
+    def trial(self, number: int, arm: int, changes: Keys) -> RunView:
+        labels = self.sweep.arms[arm].labels | changes
         return RunView(
             key=f"trial-{number}",
-            name=f"{number}: {_title(self._labels[arm] | changes)}"
-            if self._labels[arm] or changes
-            else self.record.name,
-            job_type=self.configuration(arm, changes)[:LONGEST_LABEL],
+            name=f"{number}: {_title(labels)}" if labels else self.record.name,
+            job_type=_job_type(self.configuration(arm, changes)),
             config=self.config(arm, changes),
         )
 
-    def configuration(self, arm: int, changes: Json) -> str:
+    def configuration(self, arm: int, changes: Keys) -> str:
         """The same for trials that differ only in their seeds and fold."""
-        return _title(unseeded(self._labels[arm] | changes)) or "all trials"
+        return _title(unseeded(self.sweep.arms[arm].labels | changes)) or "all trials"
 
-    def config(self, arm: int, changes: Json) -> Json:
-        """Without the study's totals, so that raising one leaves the earlier runs as they are."""
-        config = updated(self._configs[arm], changes)
-        study = {k: v for k, v in config["study"].items() if f"study.{k}" not in TOTALS}
-        return {k: v for k, v in config.items() if k not in _PLACEMENT} | {"study": study}
+    def config(self, arm: int, changes: Keys) -> Json:
+        config = updated(self.sweep.configs[arm], changes)
+        study = {key: value for key, value in config["study"].items() if key not in _GROWING}
+        return {k: v for k, v in config.items() if k not in _BESIDE_THE_RESULT} | {"study": study}
 
     def without_paths(self, view: RunView) -> RunView:
         """Data files keep their names and lose their folders, in errors and notes too."""
@@ -54,26 +55,21 @@ class Naming:
         return RunView(**json.loads(text) | {"model": view.model})
 
     @cached_property
-    def _configs(self) -> list[Json]:
-        return self.record.arm_configs
-
-    @cached_property
-    def _labels(self) -> list[Json]:
-        return [arm["labels"] for arm in self.record.config.get("sweep", [{"labels": {}}])]
-
-    @cached_property
     def _paths(self) -> list[str]:
         """Longest first, since one may begin with another."""
-        values = (v for config in self._configs for v in flattened(config["data"]).values())
+        values = (v for config in self.sweep.configs for v in flattened(config["data"]).values())
         items = {str(item) for v in values for item in (v if isinstance(v, list) else [v])}
         paths = (item for item in items if PurePath(item).is_absolute() and PurePath(item).name)
         return sorted(paths, key=len, reverse=True)
 
 
-def unseeded(keys: Json) -> Json:
-    return {key: value for key, value in keys.items() if key not in SEED_KEYS}
+def _job_type(configuration: str) -> str:
+    """One that is too long for W&B keeps its end, where sweeps vary, and stays distinct."""
+    if len(configuration) <= LONGEST_LABEL:
+        return configuration
+    return f"{digest(configuration)[:6]}~{configuration[7 - LONGEST_LABEL :]}"
 
 
-def _title(keys: Json) -> str:
+def _title(keys: Keys) -> str:
     texts = {key: f"{v:.6g}" if isinstance(v, float) else str(v) for key, v in keys.items()}
-    return " ".join(text if key == "arm" else f"{key}={text}" for key, text in texts.items())
+    return " ".join(text if key == ARM else f"{key}={text}" for key, text in texts.items())

@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from wilt_exp.base.arrays import Floats, Json
+from wilt_exp.base.arrays import Floats, Json, Keys
 from wilt_exp.base.documents import flattened, plain
 from wilt_exp.evaluation.curves import curves_by_class
 from wilt_exp.evaluation.metrics import confusion_matrix
-from wilt_exp.record.batches import FAILED, Outcome
 from wilt_exp.record.record import Record
+from wilt_exp.record.results import Result, Trial
+from wilt_exp.record.sweep import unseeded
 from wilt_exp.trackers.wandb import media
-from wilt_exp.trackers.wandb.naming import Naming, unseeded
+from wilt_exp.trackers.wandb.naming import Naming
 from wilt_exp.trackers.wandb.views import CONFIGURATION, EPOCH, RunView, digest
 from wilt_exp.views.learning import aligned
-from wilt_exp.views.testing import confusion_table, score_charts
+from wilt_exp.views.testing import confusion_table, roc_chart
 
 T = TypeVar("T")
 
@@ -25,81 +26,84 @@ BAND = {"p10": 0.1, "p90": 0.9}
 
 
 @dataclass(frozen=True)
-class Trial:
-    number: int
-    outcome: Outcome
-    row: Json
+class PlacedTrial:
+    """A trial with the result of its selection."""
+
+    trial: Trial
+    result: Result
+    is_kept: bool
 
     @property
-    def changes(self) -> Json:
-        return self.outcome.changes | self.outcome.trials[str(self.number)]
+    def arm(self) -> int:
+        return self.result.entry.arm
+
+    @property
+    def changes(self) -> Keys:
+        return self.result.entry.changes | self.trial.changes
 
     @property
     def failed(self) -> bool:
-        return self.row["status"] == FAILED
+        return self.trial.status == "failed"
 
     @property
-    def is_model(self) -> bool:
-        """Whether its selection's metrics are its own, not a rival's or an ensemble's."""
-        return self.outcome.chosen == [self.number]
+    def figures(self) -> Json:
+        """Its row of `trials.csv`, without the config keys."""
+        own = {"trial": self.trial.number, "status": self.trial.status, **self.result.entry.place}
+        return own | self.result.figures(self.trial)
 
 
-def trials_of(record: Record) -> list[Trial]:
-    if not record.selections:
-        return []
-    outcomes = (record.batches.outcomes[number] for number in record.selections)
-    homes = {int(trial): outcome for outcome in outcomes for trial in outcome.trials}
-    return [Trial(row["trial"], homes[row["trial"]], row) for row in record.trial_rows]
+def trials_of(record: Record) -> list[PlacedTrial]:
+    kept = record.kept.model.trials if record.findings.outcome else []
+    every = (PlacedTrial(t, own, t.number in kept) for own in record.results for t in own.trials)
+    return sorted(every, key=lambda own: own.trial.number)
 
 
-def trial_run(naming: Naming, trial: Trial) -> RunView:
-    record = naming.record
-    curves = _curves(record, trial)
-    metrics, analysis = _tested(record, trial)
+def trial_run(naming: Naming, own: PlacedTrial) -> RunView:
+    record, is_model = naming.record, own.result.is_model(own.trial)
+    curves = _curves(record, own)
     return replace(
-        naming.trial(trial.number, trial.outcome.arm, trial.changes),
-        tags=[trial.row["status"], *[KEPT] * _is_kept(record, trial)],
-        failed=trial.failed,
+        naming.trial(own.trial.number, own.arm, own.changes),
+        tags=[own.trial.status, *[KEPT] * own.is_kept],
+        failed=own.failed,
         history=plain({EPOCH: np.arange(len(curves["train/loss"])), **curves}) if curves else {},
-        summary=_figures(trial) | metrics,
-        charts=_test_charts(analysis) if analysis else {},
+        summary=plain(own.figures) | (slashed(own.result.model.metrics) if is_model else {}),
+        charts=_test_charts(record, own.result) if is_model else {},
     )
 
 
-def configuration_runs(naming: Naming, trials: Sequence[Trial], most: int) -> list[RunView]:
+def configuration_runs(naming: Naming, trials: Sequence[PlacedTrial], most: int) -> list[RunView]:
     """Past `most`, the kept model's configuration and an even sample of the others."""
-    groups: dict[str, list[Trial]] = {}
-    for trial in trials:
-        groups.setdefault(naming.configuration(trial.outcome.arm, trial.changes), []).append(trial)
-    kept = [name for name, own in groups.items() if any(_is_kept(naming.record, t) for t in own)]
-    others = [name for name in groups if name not in kept[:1]]
-    names = {*kept[:1], *_spread(others, most - len(kept[:1]))}
+    groups: dict[str, list[PlacedTrial]] = {}
+    for own in trials:
+        groups.setdefault(naming.configuration(own.arm, own.changes), []).append(own)
+    kept = [name for name, group in groups.items() if any(own.is_kept for own in group)][:1]
+    others = [name for name in groups if name not in kept]
+    names = {*kept, *_spread(others, most - len(kept))}
     return [_configuration_run(naming, name, own) for name, own in groups.items() if name in names]
 
 
-def slashed(metrics: Mapping[str, Json]) -> Json:
+def slashed(metrics: Mapping[Any, Mapping[str, object]]) -> Json:
     """`test/recall/w`, since W&B sorts keys into sections by slashes."""
-    return {
-        key.replace(".", "/"): value for key, value in flattened(metrics).items() if value != {}
-    }
+    flat = flattened(metrics)
+    return plain({key.replace(".", "/"): value for key, value in flat.items() if value != {}})
 
 
-def _configuration_run(naming: Naming, name: str, trials: Sequence[Trial]) -> RunView:
+def _configuration_run(naming: Naming, name: str, trials: Sequence[PlacedTrial]) -> RunView:
     record, first = naming.record, trials[0]
     done = [trial for trial in trials if not trial.failed]
     history = _band([_curves(record, trial) for trial in done])
     counts = {"trials": len(trials), "failed": len(trials) - len(done)}
     return replace(
-        naming.trial(first.number, first.outcome.arm, unseeded(first.changes)),
+        naming.trial(first.trial.number, first.arm, unseeded(first.changes)),
         key=f"{CONFIGURATION}{digest([name, history])}",
         name=f"{name} (mean of {len(done)})" if len(done) > 1 else name,
         tags=[
             "configuration",
-            *([KEPT] if any(_is_kept(record, trial) for trial in trials) else []),
+            *([KEPT] if any(trial.is_kept for trial in trials) else []),
         ],
         failed=not done,
         history=history,
-        summary=(_means([_figures(t) for t in done]) if done else _figures(first)) | counts,
+        summary=plain(_means([own.figures for own in done]) if done else first.figures) | counts,
     )
 
 
@@ -125,49 +129,19 @@ def _means(rows: Sequence[Json]) -> Json:
     }
 
 
-def _figures(trial: Trial) -> Json:
-    """Its row of `trials.csv`, without the config keys."""
-    return {k: v for k, v in trial.row.items() if "." not in k and k not in trial.changes}
-
-
-def _curves(record: Record, trial: Trial) -> dict[str, Floats]:
-    curves = record.trial_curves.get(trial.number, {})
+def _curves(record: Record, own: PlacedTrial) -> dict[str, Floats]:
+    curves = record.trial_curves.get(own.trial.number, {})
     return {name: values for name, values in curves.items() if not np.isnan(values).all()}
 
 
-def _is_kept(record: Record, trial: Trial) -> bool:
-    return trial.number in record.summary.get("kept", {}).get("trials", ())
-
-
-def _tested(record: Record, trial: Trial) -> tuple[Json, Json | None]:
-    """Its metrics, and the analysis of its test rows if it was tested."""
-    outcome = trial.outcome
-    if not trial.is_model:
-        return {}, None
-    if "test" in outcome.predictions:
-        return plain(slashed(outcome.metrics)), _analysis(outcome)
-    # A search's winner is tested after its batch is written.
-    testing = record.analysis["testing"] if _is_kept(record, trial) else {}
-    if (testing.get("side"), testing.get("folds")) == ("test", 1):
-        return plain(slashed(outcome.metrics | {"test": testing["metrics"]})), record.analysis
-    return plain(slashed(outcome.metrics)), None
-
-
-def _analysis(outcome: Outcome) -> Json:
-    """As much of `analysis.json` as the confusion matrix and the ROC are drawn from."""
-    test, classes = outcome.predictions["test"], list(outcome.metrics["test"]["recall"])
-    actual, predicted = test.actual.astype(int), test.predicted.astype(int)
-    testing = {
-        "confusion": confusion_matrix(actual, predicted, len(classes)).tolist(),
-        "curves": curves_by_class(actual, test.scores, classes),
-        "threshold": outcome.decision["threshold"],
-    }
-    return {"classes": classes, "source": {}, "testing": testing}
-
-
-def _test_charts(analysis: Json) -> dict[str, Json]:
-    matrix = confusion_table(analysis | {"source": {}})
-    return media.charts("trial", [*filter(None, [matrix]), *score_charts(analysis)[:1]])
+def _test_charts(record: Record, result: Result) -> dict[str, Json]:
+    if (test := record.store.batches.predictions(result)) is None:
+        return {}
+    actual, classes = test.actual.astype(int), result.model.classes
+    matrix = confusion_matrix(actual, test.predicted.astype(int), len(classes)).tolist()
+    curves = curves_by_class(actual, test.scores, classes)
+    roc = [roc_chart(curves)] if curves else []
+    return media.charts("trial", [*confusion_table(matrix, classes), *roc])
 
 
 def _spread(items: Sequence[T], most: int) -> list[T]:

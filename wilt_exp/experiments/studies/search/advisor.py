@@ -19,7 +19,7 @@ from optuna.storages.journal import BaseJournalBackend
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from wilt_exp.base.arrays import Json
+from wilt_exp.base.arrays import Keys
 from wilt_exp.experiments.studies.search.space import Dimension
 
 _REDRAWS = 200
@@ -31,7 +31,7 @@ _ARM = "arm"
 class Suggestion:
     trial: optuna.Trial
     arm: int
-    values: Json
+    values: Keys
 
 
 class Advisor:
@@ -138,8 +138,9 @@ def quietly() -> Iterator[None]:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
-            warnings.filterwarnings("ignore", module="optuna")
+            # From Python 3.12, Optuna's warnings are attributed to its caller: this module.
+            for module in ("optuna", __name__):
+                warnings.filterwarnings("ignore", module=module)
             yield
     finally:
         optuna.logging.set_verbosity(level)

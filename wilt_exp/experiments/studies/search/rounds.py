@@ -7,26 +7,26 @@ import numpy as np
 
 from wilt_exp.base.arrays import Floats
 from wilt_exp.base.errors import UserError
-from wilt_exp.config.sweep import Arm
 from wilt_exp.experiments.plan import Plan, Selection
 from wilt_exp.experiments.pruning import MedianPruner
 from wilt_exp.experiments.ranking import mean_of
 from wilt_exp.experiments.runner import Runner
 from wilt_exp.experiments.studies.search.advisor import Advisor, Suggestion
 from wilt_exp.experiments.studies.search.space import add_candidate
-from wilt_exp.record.batches import FAILED, FINISHED, PRUNED, Outcome
+from wilt_exp.record.results import Result
 
 
 @dataclass(kw_only=True)
 class Rounds:
     plan: Plan
     advisor: Advisor
-    arms: Sequence[Arm]
     runner: Runner
     metric: str
     val_seeds: int
     prunes: bool
     candidates: int = 0
+    finished: list[Sequence[Result]] = field(default_factory=list)
+    """For each candidate that ran to its end, its draws of the validation rows."""
     _finished_curves: list[Floats] = field(default_factory=list)
 
     @property
@@ -38,34 +38,36 @@ class Rounds:
         self.advisor.start_round()
         asked: dict[Suggestion, list[Selection]] = {}
         while len(asked) < size and (new := self.advisor.ask()):
-            asked[new] = add_candidate(
-                self.plan, self.arms, new.arm, new.values, self.candidates, self.val_seeds
-            )
+            arm = self.plan.arms[new.arm]
+            asked[new] = add_candidate(self.plan, arm, new.values, self.candidates, self.val_seeds)
             self.candidates += 1
         selections = [selection for own in asked.values() for selection in own]
         self._check_replay(selections)
         pruner = MedianPruner.after(self._curve, self._finished_curves)
         # Later suggestions rest on this round's failures, so only the last round can be retried.
-        is_last = len(self.plan.selections) not in self.runner.batches.outcomes
-        self.runner.run(selections, pruner, retry=is_last)
+        stored = sum(len(own.trials) for own in self.runner.batches.results.values())
+        results = iter(self.runner.run(selections, pruner, retry=stored <= self.plan.trials))
         for suggestion, own in asked.items():
-            self._tell(suggestion, [self.runner.batches.outcomes[s.number] for s in own])
+            self._tell(suggestion, [next(results) for _ in own])
         return len(asked) == size
 
-    def _tell(self, suggestion: Suggestion, outcomes: Sequence[Outcome]) -> None:
-        statuses = {outcome.status for outcome in outcomes}
-        value = np.nan if FAILED in statuses else mean_of(outcomes, "val", self.metric)
-        self.advisor.tell(suggestion, value, pruned=PRUNED in statuses)
-        if self.prunes and statuses == {FINISHED}:
-            curves = self.runner.batches.curves([outcome.selection for outcome in outcomes])
+    def _tell(self, suggestion: Suggestion, draws: Sequence[Result]) -> None:
+        statuses = {result.status for result in draws}
+        value = np.nan if "failed" in statuses else mean_of(draws, "val", self.metric)
+        self.advisor.tell(suggestion, value, pruned="pruned" in statuses)
+        if statuses != {"finished"}:
+            return
+        self.finished.append(draws)
+        if self.prunes:
+            curves = self.runner.batches.curves(draws)
             if self._curve in curves.column_names and len(curves):
                 starts = np.flatnonzero(curves["epoch"].to_numpy() == 0)[1:]
                 self._finished_curves += np.split(curves[self._curve].to_numpy(), starts)
 
     def _check_replay(self, selections: Sequence[Selection]) -> None:
-        for selection in selections:
-            recorded = self.runner.batches.outcomes.get(selection.number)
-            if recorded and (recorded.arm, recorded.changes) != (selection.arm, selection.changes):
+        """If other results hold these trial numbers, the search has taken another course."""
+        for planned, numbered in zip(selections, self.runner.numbered(selections), strict=True):
+            if planned.trials.keys() != numbered.trials.keys():
                 raise UserError(
                     "Optuna now suggests other configs than this search recorded. Resume with the "
                     "versions in its manifest.json, or choose another out."

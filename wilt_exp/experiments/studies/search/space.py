@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from hydra.core.override_parser.types import IntervalSweep, RangeSweep
 
-from wilt_exp.base.arrays import Json
+from wilt_exp.base.arrays import Keys
 from wilt_exp.base.errors import UserError
-from wilt_exp.config.overrides import Axis, hydra_text, parse
+from wilt_exp.base.hydra_text import hydra_text
+from wilt_exp.config.overrides import Axis, parse
 from wilt_exp.config.settings import check_settings
 from wilt_exp.config.sweep import Arm
-from wilt_exp.experiments.plan import Plan, Selection, folds_of, settled_val
+from wilt_exp.experiments.plan import Plan, Selection, folds_of, nth_seed, settled_val
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -42,26 +43,28 @@ def dimensions_of(arm: Arm) -> Sequence[Dimension]:
 
 
 def add_candidate(
-    plan: Plan, arms: Sequence[Arm], arm: int, values: Json, candidate: int, val_seeds: int
+    plan: Plan, arm: Arm, values: Keys, candidate: int, val_seeds: int
 ) -> list[Selection]:
     """One point of an arm's space, with a selection for each draw of the validation rows."""
-    settings = check_settings(arms[arm].template.configured(values))
+    settings = check_settings(arm.configured(values))
     if settings.split.val == 0:
         raise UserError("study=search ranks on validation rows. Set split.val above 0.")
-    changes = settled_val(settings, ranked=True) | folds_of(settings)[0][1]
-    draws = [{"split.val_seed": settings.split.val_seed + draw} for draw in range(val_seeds)]
-    labels, place = arms[arm].labels, {"candidate": candidate}
-    return [plan.add(arm, labels, settings, changes | own, place, (), values) for own in draws]
+    changes = values | settled_val(settings, ranked=True) | folds_of(settings)[0][1]
+    seeds = (nth_seed(settings.split.val_seed, draw) for draw in range(val_seeds))
+    place = {"candidate": candidate}
+    return [
+        plan.add(arm, changes | {"split.val_seed": seed}, place=place, tested=()) for seed in seeds
+    ]
 
 
-def edges_of(arms: Sequence[Arm]) -> Plan:
+def edges_of(plan: Plan) -> list[Selection]:
     """Each arm as it is, then at each extreme of each dimension: what is checked before any fit."""
-    plan = Plan()
-    for number, arm in enumerate(arms):
+    edges = Plan(plan.arms, plan.preparer)
+    for arm in plan.arms:
         extremes = [{own.key: value} for own in dimensions_of(arm) for value in own.extremes]
         for values in [{}, *extremes]:
-            add_candidate(plan, arms, number, values, candidate=0, val_seeds=1)
-    return plan
+            add_candidate(edges, arm, values, candidate=0, val_seeds=1)
+    return edges.selections
 
 
 def _dimension(axis: Axis) -> Dimension:

@@ -1,29 +1,37 @@
 """A search's pictures: history, importance and parallel coordinates."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from wilt_exp.base.arrays import Json
+from wilt_exp.base.arrays import Json, Keys
 from wilt_exp.base.charts import bar_chart, line, points
-from wilt_exp.base.elements import Chart, Element, Table, axes, colour, label
-from wilt_exp.config.overrides import hydra_text
-from wilt_exp.config.sweep import title
+from wilt_exp.base.elements import Cell, Chart, Element, Table, axes, colour, label
+from wilt_exp.base.hydra_text import hydra_text, title
 from wilt_exp.evaluation.metrics import LOWER_IS_BETTER, TITLES
 
 _TABLE_ROWS = 10
 _LOG_SPAN = 100
 
 
+@dataclass(frozen=True)
+class Candidate:
+    candidate: int
+    keys: Keys
+    value: float
+    """The mean of the validation metric."""
+
+
 def search_elements(
-    ranked: Sequence[Json], metric: str, importance: dict[str, float]
+    ranked: Sequence[Candidate], metric: str, importance: dict[str, float]
 ) -> list[Element]:
-    """`ranked` holds each finished candidate's `candidate`, `keys` and `value`, best first."""
+    """`ranked` holds the finished candidates, best first."""
     quantity = f"validation {TITLES[metric]}"
-    keys = list(dict.fromkeys(key for own in ranked for key in own["keys"]))
-    rows = [
-        [own["candidate"], rounded_title(own["keys"]), own["value"]] for own in ranked[:_TABLE_ROWS]
+    keys = list(dict.fromkeys(key for own in ranked for key in own.keys))
+    rows: list[list[Cell]] = [
+        [own.candidate, rounded_title(own.keys), own.value] for own in ranked[:_TABLE_ROWS]
     ]
     elements: list[Element] = [_history(ranked, metric, quantity)]
     if importance:
@@ -35,12 +43,12 @@ def search_elements(
     ]
 
 
-def rounded_title(keys: Json) -> str:
+def rounded_title(keys: Keys) -> str:
     return title({k: float(f"{v:.3g}") if isinstance(v, float) else v for k, v in keys.items()})
 
 
-def _history(ranked: Sequence[Json], metric: str, quantity: str) -> Chart:
-    numbers, values = np.array(sorted((own["candidate"], own["value"]) for own in ranked)).T
+def _history(ranked: Sequence[Candidate], metric: str, quantity: str) -> Chart:
+    numbers, values = np.array(sorted((own.candidate, own.value) for own in ranked)).T
     best = (np.fmin if metric in LOWER_IS_BETTER else np.fmax).accumulate(values)
     so_far = line("best so far", numbers, best, colour(1))
     so_far["line"]["shape"] = "hv"
@@ -52,11 +60,11 @@ def _history(ranked: Sequence[Json], metric: str, quantity: str) -> Chart:
 
 
 def _parallel_coordinates(
-    ranked: Sequence[Json], keys: Sequence[str], metric: str, quantity: str
+    ranked: Sequence[Candidate], keys: Sequence[str], metric: str, quantity: str
 ) -> Chart:
     worst_first = ranked[::-1]  # so that the best lines lie on top
-    objective = [own["value"] for own in worst_first]
-    dimensions = [_axis(key, [own["keys"].get(key) for own in worst_first]) for key in keys]
+    objective = [own.value for own in worst_first]
+    dimensions = [_axis(key, [own.keys.get(key) for own in worst_first]) for key in keys]
     trace = {
         "type": "parcoords",
         "line": {
