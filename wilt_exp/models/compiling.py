@@ -1,29 +1,39 @@
 """Compiling Numba kernels once, and telling the user why that run is slow."""
 
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from threading import Lock
 from typing import Any, TypeVar
 
-from numba import njit
+from numba import config, njit
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
 from wilt_exp.base.console import messages
+from wilt_exp.models.kernel_cache import cache_root, prepared_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_CONFIG_LOCK = Lock()
+_unwritable_roots: list[Path] = []
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
     def __init__(self, what: str) -> None:
-        self._pending = [f"Compiling {what} for this CPU. Later runs take it from the cache."]
+        self._what, self._announced = what, False
 
     def on_start(self, started: Any) -> None:
-        if self._pending:
-            messages.print(self._pending.pop(), style="dim")
+        if self._announced:
+            return
+        self._announced = True
+        outlook = "Later runs take it from the cache."
+        if _unwritable_roots:
+            outlook = (
+                f"Every run will, as {_unwritable_roots[0]} cannot be written. "
+                "Set NUMBA_CACHE_DIR to a folder that can."
+            )
+        messages.print(f"Compiling {self._what} for this CPU. {outlook}", style="dim")
 
     def on_end(self, ended: Any) -> None:
         """Numba requires both hooks."""
@@ -37,28 +47,27 @@ def announcing_compilation(what: str) -> Iterator[None]:
 
 
 def cached_kernel(function: F) -> F:
-    """Compile a function for threads, and keep it until any file of its package changes.
-
-    Numba's own cache watches only the function's file, so after an upgrade it could go on running
-    an old version of a helper from another file.
-    """
-    kernel = njit(nogil=True, error_model="numpy")(function)
-    kernel._cache = _PackageCache(function)
-    return kernel
-
-
-class _PackageCache(FunctionCache):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all that it can compile: 0.3 s. This needs its runtime only."""
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        package = Path(self._py_func.__code__.co_filename).parent
-        return (*super()._index_key(signature, codegen), _checksum(package))
+    """Compile a function for threads, and keep it until any file of its package changes."""
+    compiled = partial(njit, function, nogil=True, error_model="numpy")
+    with _CONFIG_LOCK:
+        root = cache_root()
+        # Numba raises RuntimeError if it can write nowhere.
+        with suppress(OSError, RuntimeError):
+            folder = prepared_folder(root, Path(function.__code__.co_filename).parent)
+            with _caching_in(folder):
+                kernel = compiled(cache=True)
+            # The folders that Numba falls back on could hold stale code.
+            if Path(kernel.stats.cache_path).is_relative_to(folder):
+                return kernel
+        _unwritable_roots.append(root)
+    return compiled()
 
 
-@cache
-def _checksum(package: Path) -> int:
-    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(package.glob("*.py"))))
+@contextmanager
+def _caching_in(folder: Path) -> Iterator[None]:
+    """Numba reads this setting once for each function, as it is decorated."""
+    before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    try:
+        yield
+    finally:
+        config.CACHE_DIR = before
