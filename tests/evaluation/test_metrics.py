@@ -1,12 +1,20 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
+from wilt_exp.evaluation.bootstrap import bootstrap_intervals, resampled_deviations
 from wilt_exp.evaluation.curves import score_curves
 from wilt_exp.evaluation.importance import permutation_importance
-from wilt_exp.evaluation.metrics import confusion_matrix, confusion_metrics, score_metrics
+from wilt_exp.evaluation.metrics import (
+    confusion_matrix,
+    confusion_metrics,
+    label_metrics,
+    score_metrics,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 
@@ -97,3 +105,35 @@ def test_permutation_importance_finds_the_input_that_is_used():
 
     falls = permutation_importance(classify, x, classify(x), np.arange(400), 2)
     assert falls == pytest.approx([0, 0.5, 0], abs=0.03)
+
+
+def test_label_metrics_equal_those_of_the_matrix():
+    rng = np.random.default_rng(0)
+    y, predicted, repeats = rng.integers(0, 4, 50), rng.integers(0, 5, (3, 50)), np.arange(50) % 3
+    ours = label_metrics(y, predicted, 6, repeats.astype(float))
+    matrices = confusion_matrix(y.repeat(repeats), predicted.repeat(repeats, axis=1), 6)
+    for name, expected in confusion_metrics(matrices).items():
+        np.testing.assert_array_equal(ours[name], expected, strict=True)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_many_classes_need_no_matrix_for_each_resample(grouped):
+    rng, classes = np.random.default_rng(0), 300
+    y, scores = np.arange(600) % classes, rng.random((600, classes))
+    predicted, groups = scores.argmax(axis=1), np.arange(600) // 4 if grouped else None
+    tracemalloc.start()
+    try:
+        deviations = resampled_deviations(y, predicted[None], scores[None], groups)
+        bootstrap_intervals(y, predicted, scores, groups, deviations)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 30e6, "the matrices of 200 resamples take 144 MB"
+
+
+def test_the_resamples_stay_paired_with_those_in_stored_records():
+    rng = np.random.default_rng(0)
+    y, scores = rng.integers(0, 3, 40), rng.random((1, 40, 3))
+    deviations = resampled_deviations(y, scores.argmax(axis=-1), scores, None)
+    drawn = [deviations[name][-1] for name in ("accuracy", "roc_auc", "average_precision")]
+    assert drawn == pytest.approx([-0.025, -0.035647, 0.015191], abs=1e-6)

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from wilt_exp.base.arrays import Floats, Ints
-from wilt_exp.evaluation.metrics import confusion_metrics, score_metrics, scored_classes
+from wilt_exp.evaluation.metrics import label_metrics, score_metrics, scored_classes
 
 RESAMPLES = 1000
 LEAST_UNITS = 5
@@ -22,29 +22,31 @@ def bootstrap_intervals(
     Metrics of the confusion matrix are resampled on all rows; those of the scores take
     `deviations`, from `resampled_deviations`.
     """
-    rng = np.random.default_rng(0)
     classes = scores.shape[1]
-    cells = y.astype(np.intp) * classes + predicted
-    matrices = _resampled_counts(cells, classes**2, groups, rng).reshape(-1, classes, classes)
+    cells, counts = _resampled_cells(y.astype(np.intp) * classes + predicted, classes**2, groups)
+    by_label = label_metrics(cells // classes, cells % classes, classes, counts)
     by_score = {name: value + deviations[name] for name, value in score_metrics(y, scores).items()}
-    resampled = confusion_metrics(matrices) | by_score
+    resampled = by_label | by_score
     defined = 1 if len(y if groups is None else np.unique(groups)) >= LEAST_UNITS else np.nan
     return {name: _percentile_interval(values) * defined for name, values in resampled.items()}
 
 
-def _resampled_counts(
-    cells: Ints, cell_count: int, groups: Ints | None, rng: np.random.Generator
-) -> Floats:
-    """(resamples, cell_count): how many rows of each resample fall into each cell."""
+def _resampled_cells(cells: Ints, cell_count: int, groups: Ints | None) -> tuple[Ints, Floats]:
+    """The confusion matrix's cells that are in use, and each resample's rows in them."""
+    rng = np.random.default_rng(0)
     resamples = int(np.clip(_SCORE_BUDGET // cell_count, 200, RESAMPLES))
+    # The last cell takes what a multinomial draw leaves, so with it the draws are those of the
+    # whole matrix.
+    used = np.union1d(cells, [cell_count - 1])
+    places = np.searchsorted(used, cells)
     if groups is None:
-        shares = np.bincount(cells, minlength=cell_count) / len(cells)
-        return rng.multinomial(len(cells), shares, resamples).astype(np.float64)
+        shares = np.bincount(places, minlength=len(used)) / len(cells)
+        return used, rng.multinomial(len(cells), shares, resamples).astype(np.float64)
     _, units = np.unique(groups, return_inverse=True)
-    pairs, counts = np.unique(units * cell_count + cells, return_counts=True)
-    unit, cell = np.divmod(pairs, cell_count)
+    pairs, counts = np.unique(units * len(used) + places, return_counts=True)
+    unit, place = np.divmod(pairs, len(used))
     draws = (_draws(units.max() + 1, rng) for _ in range(resamples))
-    return np.array([np.bincount(cell, counts * drawn[unit], cell_count) for drawn in draws])
+    return used, np.array([np.bincount(place, counts * drawn[unit], len(used)) for drawn in draws])
 
 
 def _percentile_interval(values: Floats) -> Floats:
@@ -73,14 +75,11 @@ def resampled_deviations(
     _, units = np.unique(all_units[rows], return_inverse=True)
     draws = (_draws(units.max() + 1, rng)[units] for _ in range(resamples))
     weights = np.array([np.ones(len(rows)), *draws])
-    by_model = []
-    for own_predicted, own_scores in zip(predicted[:, rows], scores[:, rows], strict=True):
-        cells = y[rows].astype(np.intp) * classes + own_predicted
-        matrices = np.array([np.bincount(cells, drawn, classes**2) for drawn in weights])
-        by_model.append(
-            confusion_metrics(matrices.reshape(-1, classes, classes))
-            | score_metrics(y[rows], own_scores, weights)
-        )
+    by_model = [
+        label_metrics(y[rows], own_predicted, classes, weights)
+        | score_metrics(y[rows], own_scores, weights)
+        for own_predicted, own_scores in zip(predicted[:, rows], scores[:, rows], strict=True)
+    ]
     means = {name: np.mean([own[name] for own in by_model], axis=0) for name in by_model[0]}
     count = len(np.unique(all_units))
     shrink = np.sqrt((units.max() + 1) / count) if count >= LEAST_UNITS else np.nan

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from wilt_exp.base.arrays import Floats, Ints
-from wilt_exp.evaluation.metrics import confusion_matrix, confusion_metrics
+from wilt_exp.evaluation.metrics import label_metrics
 
 MOST_INPUTS = 500
 _MOST_ROWS, _MOST_SHUFFLES = 2000, 10
@@ -28,8 +28,8 @@ def permutation_importance(
     copies, y = np.tile(x[sample], (shuffles, 1)), y[sample]
 
     def accuracy() -> float:
-        matrices = confusion_matrix(y, classify(copies).reshape(shuffles, -1), class_count)
-        return float(confusion_metrics(matrices)["balanced_accuracy"].mean())
+        metrics = label_metrics(y, classify(copies).reshape(shuffles, -1), class_count)
+        return float(metrics["balanced_accuracy"].mean())
 
     intact, falls = accuracy(), []
     for place in range(inputs):
