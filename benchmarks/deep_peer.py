@@ -1,7 +1,6 @@
 """LightGBM on every core, in a process of its own. These settings draw no random numbers."""
 
 import json
-import os
 import sys
 import time
 
@@ -19,8 +18,6 @@ SETTINGS = {
 
 
 def main(path: str) -> None:
-    # The peer gets OpenMP's own default, not the one that our torch code leaves behind.
-    os.environ.pop("GOMP_SPINCOUNT", None)
     import lightgbm
     from sklearn.metrics import accuracy_score, f1_score, recall_score
 

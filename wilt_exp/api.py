@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wilt_exp.base.environment import run_environment
 from wilt_exp.deploy.loading import open_model
 from wilt_exp.deploy.outputs import check_output
 from wilt_exp.models.saved import Model
@@ -24,7 +25,8 @@ def run(
 
     place = [] if out is None else [str(Change("", "out", str(out)))]
     sources = Sources(None if config_dir is None else Path(config_dir))
-    record = run_experiment(design([*overrides, *place], sources, multirun=True))
+    with run_environment():
+        record = run_experiment(design([*overrides, *place], sources, multirun=True))
     record.require_success()
     return record
 

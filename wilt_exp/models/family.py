@@ -48,6 +48,7 @@ class Job:
     trainer: Trainer
     seed: int
     class_weights: Floats
+    shard: int = 0
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def test_a_signal_reaches_the_caller(number, handler, raised, arguments):
     ],
 )
 def test_bf16_is_used_where_it_pays(monkeypatch, precision, native, work, exact, bf16):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
     assert Hardware.choose(make_job(precision=precision).trainer, work, exact=exact).bf16 == bf16
 
 

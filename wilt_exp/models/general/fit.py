@@ -56,8 +56,9 @@ def hardware_for(job: Job, network: nn.Module) -> Hardware:
     work = batch_size(job) * sum(values.numel() for values in members_of(network)[0].parameters())
     if optimizer_of(job).kind == "lbfgs":
         # A line search compares losses that differ by less than bf16 can tell.
-        return Hardware.choose(job.trainer, work, exact=True)
-    return Hardware.choose(job.trainer, work, exact=False, networks=side_by_side(network))
+        return Hardware.choose(job.trainer, work, exact=True, shard=job.shard)
+    networks = side_by_side(network)
+    return Hardware.choose(job.trainer, work, exact=False, networks=networks, shard=job.shard)
 
 
 def fit_network(job: Job, start: Network, max_epochs: int, monitor: Monitor) -> Fit:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from threading import RLock
 from typing import Self
 
 import torch
 from torch import Tensor, nn
 
-from wilt_exp.base.errors import UserError
+from wilt_exp.models.general.devices import choose_device, visible_gpus
 from wilt_exp.models.training import Trainer
 
 # In multiply-adds of one forward pass over a batch. Below these, casts and the waking of threads
@@ -16,6 +17,10 @@ from wilt_exp.models.training import Trainer
 _BF16_FROM = 1 << 24
 _WORKERS_FROM = 1 << 25
 _WORK_PER_THREAD = 1 << 27
+_BF16_CAPABILITY = (8, 0)
+
+GENERATOR_LOCK = RLock()
+"""Held by whoever seeds, draws from or restores torch's generator, which all threads share."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +33,11 @@ class Hardware:
     """Each worker's."""
 
     @classmethod
-    def choose(cls, trainer: Trainer, work: int, *, exact: bool, networks: int = 1) -> Self:
+    def choose(
+        cls, trainer: Trainer, work: int, *, exact: bool, networks: int = 1, shard: int = 0
+    ) -> Self:
         """`work` is each of the `networks`'. `exact` rules out bf16 unless it is asked for."""
-        device = _device(trainer.accelerator)
+        device = choose_device(trainer.accelerator, shard)
         pays = not exact and work >= _BF16_FROM and _has_fast_bf16(device)
         bf16 = pays if trainer.precision == "auto" else trainer.precision == "bf16"
         shares = device.type == "cpu" and work >= _WORKERS_FROM
@@ -57,24 +64,14 @@ def torch_threads(count: int) -> Iterator[None]:
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed torch for this block, and leave the caller's random numbers as they were."""
-    with torch.random.fork_rng(devices=[0] if torch.cuda.is_available() else []):
+    with GENERATOR_LOCK, torch.random.fork_rng(devices=visible_gpus()):
         torch.manual_seed(seed)
         yield
-
-
-def _device(accelerator: str) -> torch.device:
-    if accelerator != "cpu" and torch.cuda.is_available():
-        return torch.device("cuda", 0)
-    if accelerator == "gpu":
-        raise UserError(
-            "trainer.accelerator=gpu, but torch finds no CUDA device. Install a CUDA build of "
-            "torch, or use trainer.accelerator=auto."
-        )
-    return torch.device("cpu")
 
 
 def _has_fast_bf16(device: torch.device) -> bool:
     """Without these instructions bf16 is emulated, and slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+        return torch.cuda.get_device_capability(device) >= _BF16_CAPABILITY
+    has_instructions = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.backends.mkldnn.is_available() and has_instructions

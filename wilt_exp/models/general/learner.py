@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from wilt_exp.base.arrays import Floats, Ints
-from wilt_exp.evaluation.metrics import confusion_matrix, confusion_metrics
+from wilt_exp.evaluation.metrics import label_metrics
 from wilt_exp.models.family import Job, Monitor
 from wilt_exp.models.general.hardware import Hardware
 from wilt_exp.models.general.history import Criterion, History
@@ -69,7 +69,9 @@ class Learner(pl.LightningModule, ABC):
             self.monitor.epoch(self.job, 0, figures)
         if self.history.stop is None:
             remaining = self.course.epochs - self.history.epoch
-            quiet_trainer(remaining, accelerator=self.course.hardware.device.type).fit(self)
+            device = self.course.hardware.device
+            devices = [device.index] if device.type == "cuda" else 1
+            quiet_trainer(remaining, accelerator=device.type, devices=devices).fit(self)
         return self.history
 
     def forward(self, x: Tensor) -> Tensor:
@@ -118,8 +120,7 @@ class Learner(pl.LightningModule, ABC):
     def _val_metrics(self, logits: Tensor) -> dict[str, float]:
         problem = self.job.problem
         predicted = per_class_logits(logits).argmax(1).cpu().numpy()
-        matrix = confusion_matrix(problem.y_val, predicted, len(problem.classes))
-        metrics = confusion_metrics(matrix)
+        metrics = label_metrics(problem.y_val, predicted, len(problem.classes))
         return {f"val/{name}": float(metrics[name]) for name in ("accuracy", "macro_f1")}
 
     def _logits(self, forward: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:

@@ -12,13 +12,16 @@ import pytorch_lightning as pl
 from lightning_fabric.plugins.environments.lightning import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
+from wilt_exp.models.general.hardware import GENERATOR_LOCK
+
 _LOGGERS = ("pytorch_lightning", "lightning_fabric")
 
 
 class _QuietTrainer(pl.Trainer):
     def fit(self, *arguments: Any, **options: Any) -> None:
         try:
-            with _silenced():
+            # Lightning saves and restores torch's generator, whatever the module does.
+            with GENERATOR_LOCK, _silenced():
                 super().fit(*arguments, **options)
         except SIGTERMException:
             # Lightning's own exit status would be 0, which a scheduler takes for success.
@@ -41,7 +44,8 @@ def quiet_trainer(max_epochs: int, **options: Any) -> pl.Trainer:
         # Under SLURM, Lightning would unpickle any hpc_ckpt file that it found in this folder.
         "default_root_dir": Path(__file__).parent,
     }
-    with _silenced():
+    # Silencing is process-wide too: overlapping blocks would leave Lightning silent for good.
+    with GENERATOR_LOCK, _silenced():
         return _QuietTrainer(max_epochs=max_epochs, **(bare | options))
 
 
