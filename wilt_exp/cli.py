@@ -1,15 +1,16 @@
-"""The `wilt-exp` command."""
+"""The `wilt-exp` command.
 
-import argparse
+Whatever takes time to import is imported inside `main`, where Ctrl-C is answered properly.
+"""
+
 import gc
 import importlib
 import io
-import signal
 import sys
 from collections.abc import Sequence
 
-from wilt_exp.base.console import messages
 from wilt_exp.base.errors import Interrupted, UserError
+from wilt_exp.base.interruptions import Interruptible
 
 COMMANDS = {
     "train": "run an experiment, a sweep or a study",
@@ -22,15 +23,17 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    interruptible = Interruptible()
+    from wilt_exp.base.console import messages
+
     # Imports make a million objects that live to the end. Searching them for garbage, as they load
     # and again at exit, would take a fifth of a short command.
     gc.set_threshold(200_000, 20, 100)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt)
     try:
-        _dispatch(sys.argv[1:] if arguments is None else list(arguments))
+        with interruptible:
+            _dispatch(sys.argv[1:] if arguments is None else list(arguments))
     except (UserError, OSError) as error:
         messages.print(f"Error: {error}", style="red")
         sys.exit(1)
@@ -42,9 +45,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _dispatch(arguments: list[str]) -> None:
-    parser = argparse.ArgumentParser(
+    from argparse import RawDescriptionHelpFormatter
+
+    from wilt_exp.base.environment import run_environment
+    from wilt_exp.commands.parser import Parser
+
+    parser = Parser(
         prog="wilt-exp",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=RawDescriptionHelpFormatter,
         usage="wilt-exp COMMAND [--help] ...",
         epilog="commands:\n" + "\n".join(f"  {name:9}{text}" for name, text in COMMANDS.items()),
     )
@@ -52,12 +60,7 @@ def _dispatch(arguments: list[str]) -> None:
     name = parser.parse_args(arguments[:1] or ["--help"]).command
     # Only the chosen command is imported, so that each starts as fast as its own work allows.
     command = importlib.import_module(f"wilt_exp.commands.{name}")
-    own = argparse.ArgumentParser(
-        prog=f"wilt-exp {name}", description=COMMANDS[name], add_help=name != "train"
-    )
+    own = Parser(prog=f"wilt-exp {name}", description=COMMANDS[name], add_help=name != "train")
     command.add_arguments(own)
-    command.run(own.parse_intermixed_args(arguments[1:]))
-
-
-def _interrupt(number: int, frame: object) -> None:
-    raise Interrupted(number)
+    with run_environment():
+        command.run(own.parse_intermixed_args(arguments[1:]))

@@ -1,10 +1,32 @@
-"""The terminal: consoles that never read users' text as markup, and a progress bar."""
+"""The terminal: consoles that never obey users' text, and a progress bar."""
 
-from rich.console import Console
+import re
+from collections.abc import Iterable
+
+from rich.console import Console, ConsoleOptions, RenderableType
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.segment import Segment
 
-output = Console(markup=False, emoji=False, highlight=False)
-messages = Console(markup=False, emoji=False, highlight=False, stderr=True, soft_wrap=True)
+# The C0 and C1 controls but for tab and newline, and the marks that reorder a line.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Controls are dropped, not spelled out: Rich has laid them out as having no width."""
+    return _CONTROLS.sub("", text)
+
+
+class _SafeConsole(Console):
+    def render(
+        self, renderable: RenderableType, options: ConsoleOptions | None = None
+    ) -> Iterable[Segment]:
+        """Rich's own codes pass: it keeps them in styles and in control segments."""
+        for segment in super().render(renderable, options):
+            yield segment if segment.control else Segment(printable(segment.text), segment.style)
+
+
+output = _SafeConsole(markup=False, emoji=False, highlight=False)
+messages = _SafeConsole(markup=False, emoji=False, highlight=False, stderr=True, soft_wrap=True)
 
 
 def progress_bar() -> Progress:

@@ -1,7 +1,6 @@
 """Errors that are reported in a line or two, without a traceback."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 class UserError(Exception):
@@ -14,5 +13,7 @@ class Interrupted(BaseException):
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the closest known name; empty if none is."""
+    from difflib import get_close_matches
+
     closest = get_close_matches(typed, list(known), n=1, cutoff=0.7)
     return f" Did you mean {closest[0]}?" if closest else ""
