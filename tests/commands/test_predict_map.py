@@ -96,8 +96,8 @@ def test_a_table_model_takes_mapped_bands_and_odd_values_are_noticed(saved, comm
 def test_the_quick_look_never_replaces_an_input(saved, command, tmp_path):
     image = write_image(tmp_path / "scene.png", noise(), driver="PNG")
     before = image.read_bytes()
-    done = command("predict", saved, image, "-o", "scene.tif", "--bands=1,2", succeeds=False)
-    assert "scene.png is an input" in done.stderr
+    done = command("predict", saved, image, "-o", "scene.tif", "--bands=1,2")
+    assert "the quick-look is scene.quicklook.png" in done.stderr
     assert image.read_bytes() == before
 
 

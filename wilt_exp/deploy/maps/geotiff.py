@@ -48,9 +48,13 @@ def new_geotiff(
             dataset.descriptions = bands
             yield dataset
         _check_complete(partial)
-        # An earlier map's pyramids, names and statistics would be shown in place of this one's.
-        for suffix in _COMPANIONS:
-            Path(f"{path}{suffix}").unlink(missing_ok=True)
+        remove_companions(path)
+
+
+def remove_companions(path: Path) -> None:
+    """An earlier image's pyramids, names and statistics would be shown in place of a new one's."""
+    for suffix in _COMPANIONS:
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
 def _check_complete(path: Path) -> None:

@@ -19,6 +19,7 @@ from wilt_exp.data.raster.stack import bounded_cache
 from wilt_exp.deploy.maps.areas import PixelAreas
 from wilt_exp.deploy.maps.geotiff import new_geotiff
 from wilt_exp.deploy.maps.legend import Legend
+from wilt_exp.deploy.maps.marks import MARK
 from wilt_exp.deploy.maps.pixels import Layers, PixelClassifier, PixelCounts
 from wilt_exp.deploy.maps.summary import MapSummary
 from wilt_exp.deploy.maps.windows import Tiling
@@ -33,28 +34,38 @@ class MapFiles:
     classes: Path
     with_scores: bool = False
     with_confidence: bool = False
+    spares_png: bool = False
+    """MAP.png is someone else's, so the quick-look is MAP.quicklook.png."""
 
     @property
     def scores(self) -> Path | None:
-        return self._beside("scores") if self.with_scores else None
+        return self.layer("scores") if self.with_scores else None
 
     @property
     def confidence(self) -> Path | None:
-        return self._beside("confidence") if self.with_confidence else None
+        return self.layer("confidence") if self.with_confidence else None
 
     @property
     def names(self) -> Path:
         return Path(f"{self.classes}.aux.xml")
 
     @property
-    def quicklook(self) -> Path:
+    def png(self) -> Path:
         return self.classes.with_suffix(".png")
+
+    @property
+    def second_png(self) -> Path:
+        return self.classes.with_suffix(".quicklook.png")
+
+    @property
+    def quicklook(self) -> Path:
+        return self.second_png if self.spares_png else self.png
 
     def __iter__(self) -> Iterator[Path]:
         every = (self.classes, self.names, self.scores, self.confidence, self.quicklook)
         return (path for path in every if path)
 
-    def _beside(self, word: str) -> Path:
+    def layer(self, word: str) -> Path:
         return self.classes.with_suffix(f".{word}{self.classes.suffix}")
 
 
@@ -99,12 +110,17 @@ def _open_writers(
     classes.write_colormap(1, legend.colour_table())
     # Inside the file as well, for a map that is passed on without its sidecar.
     classes.update_tags(1, **{f"CLASS_{code}": name for code, name in legend.names().items()})
-    extras = ((files.scores, legend.classes), (files.confidence, ["confidence"]))
-    return [classes] + [
-        held.enter_context(new_geotiff(path, grid, names, np.dtype(np.float32), np.nan, threads))
-        for path, names in extras
-        if path
-    ]
+    writers = [classes]
+    layers = {
+        "scores": (files.scores, legend.classes),
+        "confidence": (files.confidence, ["confidence"]),
+    }
+    for content, (path, names) in layers.items():
+        if path:
+            layer = new_geotiff(path, grid, names, np.dtype(np.float32), np.nan, threads)
+            writers.append(held.enter_context(layer))
+            writers[-1].update_tags(**{MARK: content})
+    return writers
 
 
 def _write_window(writers: Sequence[DatasetWriter], window: Window, layers: Layers) -> None:

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from PIL.PngImagePlugin import PngInfo
 
 from wilt_exp.base.atomic import atomically
+from wilt_exp.deploy.maps.marks import MARK
 from wilt_exp.deploy.maps.summary import MapSummary
 
 _SMALLEST_SIDE = 700
@@ -26,8 +28,10 @@ def write_quicklook(summary: MapSummary, path: Path) -> None:
     page = Image.new("RGB", (width + 3 * _MARGIN, height + 2 * _MARGIN), "white")
     page.paste(picture, (_MARGIN, _MARGIN), picture)
     page.paste(legend, (picture.width + 2 * _MARGIN, _MARGIN))
+    texts = PngInfo()
+    texts.add_text(MARK, "quick-look")
     with atomically(path) as partial:
-        page.save(partial, "png", compress_level=1)
+        page.save(partial, "png", compress_level=1, pnginfo=texts)
 
 
 def _legend(summary: MapSummary) -> Image.Image:

@@ -7,11 +7,12 @@ from rich.table import Table
 
 from wilt_exp.base.console import messages, output
 from wilt_exp.data.raster.bands import describe_images, find_images, open_raster
+from wilt_exp.deploy.maps.geotiff import remove_companions
 from wilt_exp.deploy.maps.mapping import MapFiles, write_map
 from wilt_exp.deploy.maps.matching import match_bands
 from wilt_exp.deploy.maps.quicklook import write_quicklook
+from wilt_exp.deploy.maps.side_files import checked_files, stale_files
 from wilt_exp.deploy.maps.summary import MapSummary
-from wilt_exp.deploy.outputs import check_output
 from wilt_exp.models.saved import Model
 
 _UNFAMILIAR_SHARE = 0.25
@@ -28,26 +29,35 @@ def make_map(
 ) -> None:
     images = find_images(images)
     grid, bands = describe_images(images)
-    _refuse_overwriting(images, files)
+    files = checked_files(files, _source_files(images))
     match = match_bands(model, bands, mapping, nodata)
     for note in match.notes:
         messages.print(note)
     summary = write_map(model, grid, match.bands, files, threads)
     write_quicklook(summary, files.quicklook)
+    _remove_stale(files)
     output.print(_area_table(summary))
     for warning in _warnings(model, summary):
         messages.print(warning, style="yellow")
+    if files.spares_png:
+        messages.print(f"{files.png} is another file, so the quick-look is {files.quicklook}.")
     output.print(f"Wrote {', '.join(map(str, files))}", soft_wrap=True)
 
 
-def _refuse_overwriting(images: Sequence[Path], files: MapFiles) -> None:
+def _source_files(images: Sequence[Path]) -> list[Path]:
     parts = list(images)
     for image in images:
         # A VRT or an ENVI image is made of further files.
         with open_raster(str(image)) as dataset:
             parts += map(Path, dataset.files)
-    for path in files:
-        check_output(path, parts)
+    return parts
+
+
+def _remove_stale(files: MapFiles) -> None:
+    for path in stale_files(files):
+        path.unlink()
+        remove_companions(path)
+        messages.print(f"Removed {path}, which belonged to the earlier map.")
 
 
 def _area_table(summary: MapSummary) -> Table:

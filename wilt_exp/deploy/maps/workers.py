@@ -1,9 +1,8 @@
 """Threads that read and classify windows. GDAL, NumPy and our kernels all release the GIL."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
 from queue import SimpleQueue
 from typing import TypeAlias
@@ -12,6 +11,7 @@ from rasterio.windows import Window
 from threadpoolctl import threadpool_limits
 
 from wilt_exp.base.arrays import Array, Bools
+from wilt_exp.base.threads import map_in_order
 from wilt_exp.data.raster.bands import Band
 from wilt_exp.data.raster.stack import Stack
 from wilt_exp.deploy.maps.areas import PixelAreas
@@ -42,33 +42,26 @@ class Workers:
         """In order, and only a few windows ahead of the writer, which bounds the memory."""
         windows = list(self._tiling.windows(self._areas.grid))
         threads = min(threads, len(windows))
-        pending: deque[Future[Classified]] = deque()
         with ExitStack() as held:
             stacks = [held.enter_context(Stack(self._bands)) for _ in range(threads)]
             held.enter_context(threadpool_limits(1))
-            pool = held.enter_context(ThreadPoolExecutor(threads))
-            held.callback(self._stopped.set)
             if threads > 1:
-                ready = pool.submit(self._classifier.warm_up, stacks[0].dtype)
-                self._read_until(ready, stacks[0], windows)
+                self._read_while_warming_up(stacks[0], windows)
             for stack in stacks:
                 self._stacks.put(stack)
-            for window in windows:
-                pending.append(pool.submit(self._classify, window))
-                if len(pending) > threads + 1:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+            yield from map_in_order(self._classify, windows, threads, self._stopped)
 
-    def _read_until(self, ready: Future[None], stack: Stack, windows: Sequence[Window]) -> None:
+    def _read_while_warming_up(self, stack: Stack, windows: Sequence[Window]) -> None:
         """Loading a model's kernels takes as long as decoding a good part of a scene."""
         size = 0
-        for rows in (rows for window in windows for rows in self._tiling.slices(window)):
-            if ready.done() or size > _EARLY_BYTES:
-                break
-            self._early[rows] = stack.read(rows)
-            size += sum(array.nbytes for array in self._early[rows])
-        ready.result()
+        with ThreadPoolExecutor(1) as pool:
+            ready = pool.submit(self._classifier.warm_up, stack.dtype)
+            for rows in (rows for window in windows for rows in self._tiling.slices(window)):
+                if ready.done() or size > _EARLY_BYTES:
+                    break
+                self._early[rows] = stack.read(rows)
+                size += sum(array.nbytes for array in self._early[rows])
+            ready.result()
 
     def _classify(self, window: Window) -> Classified:
         classifier, done = self._classifier, 0
