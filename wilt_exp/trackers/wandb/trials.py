@@ -92,6 +92,7 @@ def _configuration_run(naming: Naming, name: str, trials: Sequence[Trial]) -> Ru
     return replace(
         naming.trial(first.number, first.outcome.arm, unseeded(first.changes)),
         key=f"{CONFIGURATION}{digest([name, history])}",
+        series=name,
         name=f"{name} (mean of {len(done)})" if len(done) > 1 else name,
         tags=[
             "configuration",

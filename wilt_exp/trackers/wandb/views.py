@@ -17,6 +17,8 @@ LOG = "wilt-exp.log"
 class RunView:
     key: str
     """Names the run within its record. The history under one key may grow but never changes."""
+    series: str = ""
+    """Shared by a configuration's successive mean curves, each of which replaces the last."""
     name: str
     job_type: str
     config: Json

@@ -17,14 +17,20 @@ class Ledger:
     def __init__(self, identity: str, destination: str) -> None:
         self._identity = identity
         self._whole: Json = json.loads(_PATH.read_bytes()) if _PATH.exists() else {}
-        empty: Json = {"runs": {}, "retired": {}, "dashboard": {}}
-        self._own: Json = self._whole.setdefault(destination, empty)
+        empty: Json = {"runs": {}, "retired": {}, "dashboard": {}, "series": {}}
+        self._own: Json = empty | self._whole.get(destination, {})
+        self._whole[destination] = self._own
         self._lock = Lock()
 
     @property
     def runs(self) -> dict[str, Json]:
         """By key, what a run has received; that is empty until the run is complete."""
         return self._own["runs"]
+
+    @property
+    def series(self) -> dict[str, str]:
+        """By key, for the runs that have one."""
+        return self._own["series"]
 
     @property
     def dashboard(self) -> Json:
@@ -44,6 +50,11 @@ class Ledger:
                 del self.runs[key]
             else:
                 self.runs[key] = received
+            self._save()
+
+    def note_series(self, by_key: dict[str, str]) -> None:
+        with self._lock:
+            self.series.update(by_key)
             self._save()
 
     def note_dashboard(self, dashboard: Json) -> None:

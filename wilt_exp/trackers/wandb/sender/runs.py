@@ -1,6 +1,7 @@
 """Logging a view into a W&B run."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,6 +10,12 @@ import wandb
 
 from wilt_exp.base.arrays import Json
 from wilt_exp.trackers.wandb.views import EPOCH, RunView
+
+_NOT_FAILURES = ("api: HTTP error", "featurechecker:")
+"""A refused request is tried again, or followed by a line with the server's message. Without the
+list of the server's features, wandb uses none of them."""
+_ADDRESS = re.compile(r" url=\S+")
+"""It can be so long that the server's message after it would be cut off."""
 
 
 def media_of(view: RunView) -> Json:
@@ -58,8 +65,10 @@ def finish(run: wandb.Run, exit_code: int) -> None:
     log = Path(run.settings.log_internal)
     run.finish(exit_code)
     for entry in map(json.loads, log.read_bytes().splitlines()):
-        if entry["level"] == "ERROR":
-            raise wandb.Error(f"{entry['msg']} {entry.get('error', '')}".strip())
+        # The level of a fatal error is ERROR+4.
+        if entry["level"].startswith("ERROR") and not entry["msg"].startswith(_NOT_FAILURES):
+            cause = _ADDRESS.sub(":", f"{entry['msg']} {entry.get('error', '')}")
+            raise wandb.Error(" ".join(cause.split()))
 
 
 def _chart(figure: Json) -> wandb.Plotly:

@@ -19,7 +19,7 @@ from wilt_exp.trackers.wandb.sender.runs import (
     media_of,
     next_epoch,
 )
-from wilt_exp.trackers.wandb.views import CONFIGURATION, EPOCH, RunView, digest
+from wilt_exp.trackers.wandb.views import EPOCH, RunView, digest
 
 _AT_ONCE = 8
 """A run mostly waits, for the server or for wandb's own process."""
@@ -73,18 +73,23 @@ class Sender:
     def publish(self, views: list[Json], sections: Json) -> None:
         self.close_live()
         try:
-            sent = self._send_all([RunView(**view) for view in views])
-            self._remove_replaced(views)
+            runs = [RunView(**view) for view in views]
+            self._destination.ledger.note_series(
+                {run.key: run.series for run in runs if run.series}
+            )
+            sent = self._send_all(runs)
+            self._remove_replaced(runs)
             self._reply({"sent": sent, "url": self._dashboard(sections)})
         except Exception as error:
             self._reply({"error": _cause(error)})
 
-    def _remove_replaced(self, views: list[Json]) -> None:
+    def _remove_replaced(self, sent: list[RunView]) -> None:
         """A mean curve cannot be rewritten, so a new run takes its place. On a server, where people
-        may have annotated it, a trial's run stays.
+        may have annotated them, all other runs stay.
         """
-        for key in self._destination.ledger.runs.keys() - {view["key"] for view in views}:
-            if key.startswith(CONFIGURATION) or not self._destination.api:
+        ledger, renewed = self._destination.ledger, {view.series for view in sent}
+        for key in ledger.runs.keys() - {view.key for view in sent}:
+            if ledger.series.get(key) in renewed or not self._destination.api:
                 self._destination.remove(key)
                 self._reply({"advance": 0})
 
@@ -110,7 +115,8 @@ class Sender:
 
     def _content(self, view: RunView) -> str:
         group, tags = self._settings["group"], self._settings["tags"]
-        return digest([vars(view) | {"model": None}, group, tags])
+        shown = {name: value for name, value in vars(view).items() if name != "series"}
+        return digest([shown | {"model": None}, group, tags])
 
     def _send(self, view: RunView, media: Json) -> None:
         run = self._destination.open(view)
