@@ -140,7 +140,8 @@ def _run_html(path: Path, inputs: "pd.DataFrame") -> Floats:
     data, script = re.findall(r"<script[^>]*>(.*?)</script>", path.read_text("utf-8"), re.DOTALL)
     document = f"const document = {{getElementById: () => ({{textContent: {json.dumps(data)}}})}};"
     rows = inputs.to_json(orient="records", double_precision=15)
-    program = f"{document}{script.partition('// The form.')[0]}console.log(JSON.stringify({rows}.map(predict)))"
+    without_form = script.partition("// The form.")[0]
+    program = f"{document}{without_form}console.log(JSON.stringify({rows}.map(predict)))"
     done = subprocess.run(["node"], input=program, capture_output=True, text=True, check=True)
     return _scores(pd.DataFrame(json.loads(done.stdout)))
 
