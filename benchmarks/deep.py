@@ -102,7 +102,7 @@ class _UntilWriteUp(Monitor):
 
 def _fit_seconds(job: Job, monitor: Monitor) -> float:
     start = time.perf_counter()
-    job.model.fit([job], monitor)
+    job.model.fit(job, monitor)
     return time.perf_counter() - start
 
 
@@ -133,9 +133,7 @@ def _bare_seconds(job: Job) -> float:
 def _job(record: Path) -> tuple[Prepared, Job]:
     settings = check_settings(yaml.safe_load((record / "config.yaml").read_text()))
     prepared = Preparer().prepare(settings)
-    parts = {name: getattr(settings, name) for name in ("model", "loss", "optimizer", "trainer")}
-    weights = prepared.class_weights(settings)
-    return prepared, Job(trial=0, problem=prepared.problem, seed=0, class_weights=weights, **parts)
+    return prepared, prepared.jobs(settings, {0: {"seed": 0}})[0]
 
 
 def _lightgbm(folder: Path, prepared: Prepared) -> Json:

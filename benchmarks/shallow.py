@@ -130,12 +130,12 @@ def scipy_fit(job: Job) -> tuple[float, int]:
 
 def run(folder: Path) -> Iterator[Figure]:
     one, two = make_jobs(1), make_jobs(2)
-    Shallow.warm_up(one[0])
+    one[0].model.warm_up(one[0])
 
     def seconds(jobs: list[Job]) -> float:
-        return best_time(lambda: Shallow.fit(jobs, Monitor()), 5)
+        return best_time(lambda: Shallow.fit_together(jobs, Monitor()), 5)
 
-    curves = [fit.curves["train/loss"] for fit in Shallow.fit(one, Monitor())]
+    curves = [fit.curves["train/loss"] for fit in Shallow.fit_together(one, Monitor())]
     alone, both = seconds(one), seconds(two)
     with threadpool_limits(1):
         start = time.perf_counter()

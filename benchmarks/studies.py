@@ -11,7 +11,8 @@ EPOCHS = "trainer.max_epochs=100"
 REPORT_TIME = """
 import sys, time
 from wilt_exp import cli
-from wilt_exp.experiments import finishing
+from wilt_exp.experiments import experiment
+from wilt_exp.views import files
 
 def timed(work):
     def run(*arguments):
@@ -22,7 +23,8 @@ def timed(work):
     return run
 
 spent = []
-finishing.analyse, finishing.write_report = timed(finishing.analyse), timed(finishing.write_report)
+experiment.findings_of = timed(experiment.findings_of)
+files.write_report = timed(files.write_report)
 cli.main(sys.argv[1:])
 print(sum(spent))
 """

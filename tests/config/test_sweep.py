@@ -6,8 +6,9 @@ import pytest
 
 from tests.experiments.tables import designed, settings_of
 from wilt_exp.base.errors import UserError
+from wilt_exp.base.hydra_text import hydra_text
 from wilt_exp.config.composer import CONF, Sources
-from wilt_exp.config.overrides import hydra_text, parse
+from wilt_exp.config.overrides import parse
 from wilt_exp.experiments.design import design
 
 STOCK_HYDRA = f"""
@@ -27,7 +28,7 @@ main()
     "overrides",
     [
         ["model.hidden=1,4", "seed=range(2)", "data=wilt_derived,wilt_official"],
-        ["cleaning=glob(tukey*)", "+note=choice(a,'b c')", "~trainer.precision", "split.val=0.1"],
+        ["cleaning=glob(tukey*)", "+remark=choice(a,'b c')", "~trainer.precision", "split.val=0.1"],
         ["seed=3,1", "split.seed=${seed}", "+tag=h${model.hidden}", "model.hidden=range(2,6,2)"],
         ["loss.weights={n:1,w:2},[1,3],none", "optimizer.l2=range(0,0.2,0.1)", "++seed=7"],
         [

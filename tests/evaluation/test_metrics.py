@@ -89,12 +89,10 @@ def test_curves_equal_scikit_learns():
     score = np.clip(rng.normal(0.35 + 0.3 * hit, 0.2), 0.01, 0.99).round(1) + 0.005
     curves = score_curves(hit, score)
     alarms, recall, _ = sk.roc_curve(hit, score, drop_intermediate=False)
-    np.testing.assert_allclose(curves["false_alarms"], alarms[1:])
-    np.testing.assert_allclose(curves["recall"], recall[1:])
-    np.testing.assert_allclose(
-        curves["precision"], sk.precision_recall_curve(hit, score)[0][-2::-1]
-    )
-    assert curves["lift"][-1] == pytest.approx(1)
+    np.testing.assert_allclose(curves.false_alarms, alarms[1:])
+    np.testing.assert_allclose(curves.recall, recall[1:])
+    np.testing.assert_allclose(curves.precision, sk.precision_recall_curve(hit, score)[0][-2::-1])
+    assert curves.lift[-1] == pytest.approx(1)
 
 
 def test_permutation_importance_finds_the_input_that_is_used():

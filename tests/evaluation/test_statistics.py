@@ -69,7 +69,7 @@ def test_a_paired_bootstrap_has_the_error_of_the_row_differences():
         return Evidence((rows,), {"accuracy": np.array([np.mean(y == predicted)])}, 0, deviations)
 
     gains = (second == y).astype(float) - (first == y)
-    estimate = evidence(second).minus(evidence(first)).estimate("accuracy")
+    estimate = evidence(second).difference(evidence(first), "accuracy")
     assert estimate.mean == pytest.approx(gains.mean())
     assert estimate.high - estimate.mean == pytest.approx(1.96 * stats.sem(gains), rel=0.1)
-    assert evidence(second).minus(evidence(first, "other")) is None
+    assert not evidence(second).is_paired_with(evidence(first, "other"))

@@ -7,6 +7,8 @@ from contextlib import ExitStack
 
 import pytest
 
+import wilt_exp
+
 STUDY = [
     "study=repeated_validation",
     "study.repeats=4",
@@ -113,3 +115,31 @@ def test_a_real_slurm_gives_the_same_record(train, command, tmp_path, slurm):
     assert_same_record(train, command, tmp_path, "submitit_slurm", env=slurm)
     jobs = subprocess.run(["scontrol", "show", "job"], env=slurm, capture_output=True, text=True)
     assert jobs.stdout.count("ArrayTaskId") == 2
+
+
+STALLING = """
+import os, signal
+from dataclasses import dataclass
+from wilt_exp.models.maxlike import MaximumLikelihood
+
+@dataclass(frozen=True, kw_only=True)
+class Stalling(MaximumLikelihood):
+    def fit(self, job, monitor):
+        if job.seed == 2 and "MORE_TIME" not in os.environ:
+            os.kill(os.getpid(), signal.SIGUSR2)
+        return super().fit(job, monitor)
+"""
+
+
+def test_a_time_out_fails_the_job_and_no_trial(command, tmp_path):
+    """SIGUSR2 is how submitit learns of it."""
+    (tmp_path / "stalling.py").write_text(STALLING)
+    sweep = ["train", "-m", "model=maxlike", "model.family=stalling.Stalling", "seed=range(4)"]
+    sweep += ["hydra/launcher=submitit_local", "hydra.launcher.timeout_min=1", "shards=1", "out=r"]
+    assert "did not finish" in command(*sweep, succeeds=False).stderr
+    record = wilt_exp.open_record(tmp_path / "r")
+    assert (record.status, list(record.trials["status"])) == ("interrupted", ["finished"] * 2)
+    logs = "".join(path.read_text() for path in record.path.rglob("*.out"))
+    assert "timed-out" in logs
+    assert "completed successfully" not in logs
+    command(*sweep, env={"MORE_TIME": "1"})

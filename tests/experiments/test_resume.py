@@ -89,8 +89,8 @@ def test_a_different_experiment_is_refused_by_name(train, tmp_path):
     before = trials_text(train(*data, "seed=0,1", out="one").path)
     with pytest.raises(UserError, match=r"split\.val was 0.2 and is now 0.3"):
         train(*data, "seed=0,1", "split.val=0.3", out="one")
-    with pytest.raises(UserError, match="seed had 2 configs and now has 3"):
-        train(*data, "seed=0,1,2", out="one")
+    with pytest.raises(UserError, match="seed was 0 and is now 1,2"):
+        train(*data, "seed=1,2", out="one")
     with pytest.raises(UserError, match="data has other content"):
         train(*as_data(frame[1:], tmp_path / "a.csv"), "model=maxlike", "seed=0,1", out="one")
     moved = train(*as_data(frame, tmp_path / "moved.csv"), "model=maxlike", "seed=0,1", out="one")
@@ -107,14 +107,14 @@ def test_a_second_coordinator_is_refused(train, command):
 
 
 def fail_for(monkeypatch, is_doomed):
-    fit = Shallow.fit
+    fit = Shallow.fit_together
 
     def failing(jobs, monitor):
         if any(map(is_doomed, jobs)):
             raise MemoryError("no room")
         return fit(jobs, monitor)
 
-    monkeypatch.setattr(Shallow, "fit", failing)
+    monkeypatch.setattr(Shallow, "fit_together", staticmethod(failing))
 
 
 def test_a_failed_trial_is_stored_the_others_go_on_and_resume_retries_it(

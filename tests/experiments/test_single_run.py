@@ -161,8 +161,8 @@ def test_damaged_and_newer_records_are_named(train):
     )
     with pytest.raises(UserError, match="damaged"):
         wilt_exp.load_model(record)
-    (record.path / "manifest.json").write_text(json.dumps(record.manifest | {"format": 2}))
-    with pytest.raises(UserError, match=r"format 2.*Upgrade"):
+    (record.path / "manifest.json").write_text(json.dumps(record.manifest | {"format": 3}))
+    with pytest.raises(UserError, match=r"format 3.*Upgrade"):
         wilt_exp.open_record(record.path)
 
 

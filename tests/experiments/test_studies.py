@@ -112,7 +112,7 @@ def test_a_fixed_test_file_gets_a_bootstrap_interval(train):
     assert (high - low) / 2 == pytest.approx(
         1.96 * np.sqrt(accuracy * (1 - accuracy) / 500), rel=0.15
     )
-    assert "test rows are fixed" in record.analysis["blocks"][0]["note"]
+    assert "test rows are fixed" in record.outcome.parts[0].elements[0].note
 
 
 def test_repeated_folds_keep_groups_whole(train, tmp_path):
@@ -170,7 +170,7 @@ def test_a_search_keeps_the_best_mean_and_optuna_opens_its_storage(train, sample
     means = trials.groupby("candidate")["val/loss"].mean()
     assert (len(trials), trials["split.val_seed"].nunique()) == (100, 5)
     assert trials["model.hidden"].between(1, 16).all()
-    assert "test/accuracy" not in trials
+    assert list(trials["test/accuracy"].dropna().index) == record.summary["kept"]["trials"]
     assert record.summary["search"]["best"]["candidate"] == means.idxmin()
     assert len(record.predictions) == record.summary["data"]["test"]
     storage = optuna.storages.JournalStorage(

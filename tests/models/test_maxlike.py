@@ -37,7 +37,7 @@ def fit(x, y, priors="observed", shrinkage=0.0, weights=(1, 1, 1)):
         seed=0,
         class_weights=np.array(weights, float),
     )
-    return FAMILY.fit([job], Monitor())[0].classifier.state().restore()
+    return job.model.fit(job, Monitor()).classifier.state().restore()
 
 
 @pytest.mark.parametrize(

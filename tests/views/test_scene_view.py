@@ -2,7 +2,7 @@ import numpy as np
 
 import wilt_exp
 from tests.scenes import load, noise, pixel_box, write_image, write_sites
-from wilt_exp.views.scene_view import scene_elements
+from wilt_exp.views.scene_view import with_scene_details
 
 CLASSES = ("<img src=x onerror=alert(1)>", "forêt", "water")
 
@@ -20,7 +20,7 @@ def write_scene(folder):
 
 def test_signatures_are_the_class_means(tmp_path):
     data = load(*write_scene(tmp_path))
-    table, chart = scene_elements(data.details)
+    _, table, chart = with_scene_details([data.scene])
     assert table.rows == [[name, 6, 240] for name in CLASSES]
     for place, trace in enumerate(chart.traces):
         assert np.allclose(trace["y"], data.x[data.y == place].mean(axis=0))

@@ -1,11 +1,13 @@
-import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from rich.console import Console
 
 from tests.models.tree.fitting import fit_model, noisy_table
+from wilt_exp.base.documents import to_json, typed
+from wilt_exp.base.elements import TreeDiagram
 from wilt_exp.views.tree_view import tree_html, tree_text
 
 HOSTILE = "</script><img src=x onerror=alert(1)>[bold]"
@@ -13,8 +15,8 @@ HOSTILE = "</script><img src=x onerror=alert(1)>[bold]"
 
 def described(x, y, **changes):
     model = fit_model(x, y, **changes)
-    stored = json.dumps(model.classifier.describe(model.frame.transform, model.classes))
-    return json.loads(stored)["tree"]
+    (tree,) = model.classifier.describe(model.frame.transform, model.classes)
+    return typed(TreeDiagram, to_json(tree))
 
 
 @pytest.fixture
@@ -28,7 +30,7 @@ def large():
     random = np.random.default_rng(0)
     x, y = random.random((25_000, 3)), random.integers(0, 5, 25_000)
     tree = described(x, y, criterion="gini", min_cases=1, pruning="none")
-    assert tree["pruned"]["leaves"] > 10_000
+    assert tree.pruned["leaves"] > 10_000
     return tree
 
 
@@ -72,7 +74,7 @@ def test_the_terminal_stays_short_and_accounts_for_every_leaf(large):
     ends = [line for line in lines if " class" in line and line[0] in "│├└"]
     hidden = [re.search(r"\(([\d,]+) leaves\)", line) for line in ends]
     assert len(lines) < 30
-    assert sum(int(m[1].replace(",", "")) if m else 1 for m in hidden) == large["pruned"]["leaves"]
+    assert sum(int(m[1].replace(",", "")) if m else 1 for m in hidden) == large.pruned["leaves"]
 
 
 def test_a_single_leaf_is_drawn(show):
@@ -98,7 +100,7 @@ def test_ten_thousand_leaves_open_without_filling_the_page(large, show):
     assert len(rows_of(page)) == 19
     page.get_by_text("Expand all").click()
     branches = page.get_by_role("tree")
-    assert branches.evaluate("list => list.scrollHeight") == 24 * len(large["column"])
+    assert branches.evaluate("list => list.scrollHeight") == 24 * len(large.column)
     branches.evaluate("list => { list.scrollTop = list.scrollHeight; }")
     page.get_by_text("All cases", exact=True).wait_for(state="detached")
     assert len(rows_of(page)) <= 60
@@ -117,11 +119,7 @@ def test_a_click_in_the_diagram_reveals_that_branch(show):
 
 
 def test_names_stay_text_and_two_trees_share_a_page(small, show):
-    named = small | {
-        "classes": [HOSTILE, "b"],
-        "columns": [HOSTILE] * 2,
-        "importance": {HOSTILE: 1},
-    }
+    named = replace(small, classes=[HOSTILE, "b"], columns=[HOSTILE] * 2, importance={HOSTILE: 1})
     assert f"Importance {HOSTILE} 100.0%" in printed(named)
     page = show(named, small)
     assert page.locator("img").count() == 0

@@ -47,8 +47,9 @@ class Cluster:
         except Exception as error:
             cause = (str(error).strip() or repr(error)).splitlines()[0].rstrip(".:")
             raise UserError(
-                f"A job of the launcher did not finish: {cause}. Its logs are in {logs}. If it ran "
-                "out of time, raise hydra.launcher.timeout_min."
+                f"A job of the launcher did not finish: {cause}. Its logs are in {logs}. Finished "
+                f"work is kept: run the command again with out={self.folder}, and with a higher "
+                "hydra.launcher.timeout_min if the job ran out of time."
             ) from error
         self._tried.update(own.entry.key for own in pending)
         self.advance(sum(len(own.trials) for own in pending))

@@ -45,7 +45,7 @@ def run_experiment(design: Design) -> Record:
         store = _start(design, plan, folder, store)
         try:
             _complete(design, plan, store)
-        except (Interrupted, KeyboardInterrupt, UserError) as stop:
+        except (Interrupted, KeyboardInterrupt) as stop:
             stop.add_note(f"Finished work is kept. To resume: {store.resume_command}")
             raise
     return Record(folder, store)

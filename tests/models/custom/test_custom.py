@@ -7,6 +7,7 @@ import pytest
 import wilt_exp
 from tests.models.general.jobs import ADAMW, LBFGS, blobs, cross_entropy, fit, make_job
 from wilt_exp.base.errors import UserError
+from wilt_exp.base.user_code import notice_edits
 from wilt_exp.data.dataset import EMBEDDED
 from wilt_exp.models.custom import Custom
 
@@ -33,6 +34,7 @@ def own_module(tmp_path, monkeypatch):
     (tmp_path / "own_nets.py").write_text(SOURCE)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry])
+    notice_edits()
     yield
     sys.modules.pop("own_nets", None)
 
@@ -66,8 +68,8 @@ def test_restoring_imports_nothing_without_trust():
 
 def test_changed_code_is_explained(tmp_path):
     state = fit(make_job(model=custom())).classifier.state()
-    del sys.modules["own_nets"]
     (tmp_path / "own_nets.py").write_text(SOURCE.replace("nn.BatchNorm1d(hidden), ", ""))
+    notice_edits()
     with pytest.raises(UserError, match="Restore the code"):
         state.restore(trust_code=True)
 

@@ -62,7 +62,7 @@ def make_job(problem=None, model=None, loss=CROSS_ENTROPY, optimizer=ADAMW, seed
 
 def fit(job, monitor=None):
     job.model.check(job)
-    return job.model.fit([job], monitor or Monitor())[0]
+    return job.model.fit(job, monitor or Monitor())
 
 
 def random_network(*sizes):

@@ -88,12 +88,12 @@ def test_an_unusable_checkpoint_means_starting_afresh(tmp_path, fault):
 def test_a_fit_depends_on_its_seed_alone():
     other, listener = replace(JOB, seed=1), Listener()
     state, threads = torch.get_rng_state(), torch.get_num_threads()
-    first, second = JOB.model.fit([other, JOB], listener)
+    first, second = fit(other), fit(JOB, listener)
     assert torch.equal(state, torch.get_rng_state())
     assert torch.get_num_threads() == threads
     assert same_weights(second.last, fit(JOB).last)
     assert not same_weights(first.last, second.last)
-    assert listener.shares == pytest.approx(np.arange(1, 13) / 12)
+    assert listener.shares == pytest.approx(np.arange(1, 7) / 6)
 
 
 def test_the_monitor_can_prune():
@@ -127,5 +127,5 @@ def test_batches_grow_and_epochs_shrink_with_the_table():
     assert sizes[0] == 20
     assert sizes == sorted(set(sizes))
     assert counts[0] >= counts[1] >= counts[2] > counts[3]
-    assert jobs[1].model.batch_share(jobs[1]) < 0.2
-    assert jobs[3].model.batch_share(jobs[3]) == 1
+    assert jobs[1].model.effort(jobs[1]) < 0.2
+    assert jobs[3].model.effort(jobs[3]) == 1

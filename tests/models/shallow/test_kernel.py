@@ -68,7 +68,7 @@ def vector_of(network):
 
 
 def fit(*jobs):
-    return Shallow.fit(jobs, Monitor())
+    return Shallow.fit_together(jobs, Monitor())
 
 
 @pytest.mark.parametrize("loss", LOSSES)

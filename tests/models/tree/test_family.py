@@ -13,8 +13,8 @@ from wilt_exp.deploy.loading import open_model
 def test_the_terminal_and_the_report_show_the_tree(command, open_page, tmp_path):
     done = command("train", "model=tree", "out=r")
     model = open_model(tmp_path / "r")
-    tree = model.classifier.describe(model.frame.transform, model.classes)["tree"]
-    name, value = tree["columns"][tree["column"][0]], tree["value"][0]
+    tree = model.classifier.describe(model.frame.transform, model.classes)[0]
+    name, value = tree.columns[tree.column[0]], tree.value[0]
     assert f"{name} <= {value}" in done.stdout
     assert "After error-based pruning" in done.stdout
     page = open_page(tmp_path / "r" / "report.html")

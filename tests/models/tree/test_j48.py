@@ -75,10 +75,10 @@ def test_classic_files_give_j48s_figures(name, shared_data, tmp_path):
     assert record.summary["model"]["leaves"] == leaves
     assert round(100 * record.summary["train"]["accuracy"], 2) == accuracy
     model = open_model(record.path)
-    tree = model.classifier.describe(model.frame.transform, model.classes)["tree"]
-    column = tree["column"][0]
-    sign = "=" if tree["categorical"][column] else "<="
-    assert f"{tree['columns'][column]} {sign} {tree['value'][0]}" == root
+    tree = model.classifier.describe(model.frame.transform, model.classes)[0]
+    column = tree.column[0]
+    sign = "=" if tree.categorical[column] else "<="
+    assert f"{tree.columns[column]} {sign} {tree.value[0]}" == root
 
 
 @needs_weka

@@ -85,7 +85,7 @@ def test_each_trial_has_its_curves_config_figures_and_model(tmp_path, server):
     (kept,) = record.summary["kept"]["trials"]
     x = np.random.default_rng(0).normal(200, 80, (20, 5))
     assert sorted(runs) == [0, 1, 2, 3]
-    for row in record.trial_rows:
+    for row in record.trial_table.rows:
         run = runs[row["trial"]]
         for name in ("train/loss", "val/loss"):
             assert logged_curve(run.history, name) == recorded_curve(record, row["trial"], name)
@@ -175,7 +175,9 @@ def test_only_the_winner_of_a_search_is_tested_and_it_is_always_sent(tmp_path, c
     assert sorted(tags) == [["configuration"], ["configuration", "kept"]]
 
 
-def test_a_failed_fit_shows_as_failed_and_own_modules_need_trust(tmp_path, monkeypatch, command):
+def test_a_failed_fit_shows_as_failed_and_publishing_imports_no_own_module(
+    tmp_path, monkeypatch, command
+):
     monkeypatch.setattr(live, "LIVE_AFTER", 0)
     out = tmp_path / "r"
     with pytest.raises(UserError, match="1 of 2 trials failed"):
@@ -187,9 +189,9 @@ def test_a_failed_fit_shows_as_failed_and_own_modules_need_trust(tmp_path, monke
     assert len(runs[0].models) == 1
     shutil.rmtree(out / "wandb")
     (tmp_path / "fragile_net.py").write_text("raise SystemExit('imported')")
-    assert "--trust-code" in command("publish", out, "--offline").stderr
+    command("publish", out, "--offline")
     runs = read_runs(out)
-    assert (len(runs[0].models), len(runs["r"].models)) == (0, 1)
+    assert (len(runs[0].models), len(runs["r"].models)) == (1, 1)
 
 
 def test_our_process_never_imports_wandb(tmp_path):
@@ -225,3 +227,15 @@ def test_an_unfinished_record_is_refused(tmp_path, command):
     record = wilt_exp.run("model=maxlike", out=tmp_path / "r")
     (record.path / "summary.json").write_text('{"status": "interrupted"}')
     assert "To complete it" in command("publish", record.path, succeeds=False).stderr
+
+
+def test_long_configurations_stay_distinct_and_tags_and_the_note_are_sent(tmp_path):
+    first = ["model.pruning=error_based", "model.criterion=gain_ratio", "model.confidence=0.25"]
+    sweep = [f"{key}=choice({value})" for key, _, value in (text.partition("=") for text in first)]
+    sweep += ["model=tree", "model.min_cases=2,3", "tags=[pilot]", "note='a first try'"]
+    runs = read_runs(wilt_exp.run(*sweep, "wandb=offline", out=tmp_path / "r").path)
+    job_types = {runs[trial].head["job_type"] for trial in (0, 1)}
+    assert [len(text) for text in job_types] == [64, 64]
+    for run in runs.values():
+        assert "pilot" in run.head["tags"]
+        assert run.head["notes"].startswith("a first try")

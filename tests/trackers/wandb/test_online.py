@@ -31,7 +31,7 @@ def by_trial(server):
 def assert_holds(server, record):
     runs = by_trial(server)
     assert runs.keys() == {*record.trials.trial, record.name}
-    for row in record.trial_rows:
+    for row in record.trial_table.rows:
         run = runs[row["trial"]]
         curve = recorded_curve(record, row["trial"], "val/loss")
         assert logged_curve(run.history, "val/loss") == pytest.approx(curve)
@@ -123,12 +123,12 @@ def test_long_fits_log_live_and_a_mended_fit_keeps_its_run(tmp_path, server, mon
         while len(server.runs) < 2 and time.monotonic() < deadline:
             time.sleep(0.05)
         early.extend(len(run.history) for run in server.runs.values())
-        finish(*arguments)
+        return finish(*arguments)
 
-    early, finish = [], experiment.finish
+    early, finish = [], experiment.findings_of
     sweep = (*fragile_sweep(tmp_path, monkeypatch), "wandb=online")
     monkeypatch.setattr(live, "LIVE_AFTER", 0)
-    monkeypatch.setattr(experiment, "finish", finish_once_live)
+    monkeypatch.setattr(experiment, "findings_of", finish_once_live)
     with pytest.raises(UserError, match="1 of 2 trials failed"):
         wilt_exp.run(*sweep, out=tmp_path / "r")
     assert early[0] == 7

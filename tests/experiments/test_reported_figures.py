@@ -1,0 +1,113 @@
+"""What the studies report and keep, worked out again from their tables."""
+
+import numpy as np
+import optuna
+import pytest
+from optuna.storages.journal import JournalFileBackend
+from scipy import stats
+
+from tests.experiments.tables import as_data, plot_data, plots
+from wilt_exp.evaluation.statistics import holm
+from wilt_exp.views.comparison import compare
+
+QUICK = "trainer.max_epochs=30"
+REPEATED = ["study=repeated_validation", "study.repeats=8"]
+
+
+def accuracies(record):
+    table = record.predictions.assign(right=lambda rows: rows["actual"] == rows["predicted"])
+    return table.groupby(["repeat", "arm"], sort=False)["right"].mean().unstack()
+
+
+def corrected_p(gaps):
+    error = np.sqrt((1 / len(gaps) + 115 / 459) * np.var(gaps, ddof=1))
+    return 2 * stats.t.sf(abs(np.mean(gaps)) / error, len(gaps) - 1)
+
+
+def test_three_arms_get_holms_correction_and_the_better_one_is_named(train):
+    record = train(*REPEATED, "model=tree", "model.max_depth=1,3,8", "cleaning=none")
+    by_arm = accuracies(record)
+    rows = [row for row in record.summary["paired"] if row["metric"] == "accuracy"]
+    gaps = [by_arm[row["arm"]] - by_arm[row["against"]] for row in rows]
+    raw = np.array(list(map(corrected_p, gaps)))
+    first, second, third = np.argsort(raw)
+    by_hand = np.maximum.accumulate([3 * raw[first], 2 * raw[second], raw[third]]).clip(max=1)
+    assert [rows[n]["p"] for n in (first, second, third)] == pytest.approx(by_hand, rel=0.02)
+    assert [row["difference"] for row in rows] == pytest.approx([gap.mean() for gap in gaps])
+    assert "model.max_depth=8 beats model.max_depth=1" in " ".join(record.analysis["answer"])
+
+    kept = f"model.max_depth={record.summary['selected']['model.max_depth']}"
+    first_split = record.trials.query("repeat == 0").set_index("model.max_depth")["val/macro_f1"]
+    assert kept == f"model.max_depth={first_split.idxmax()}"
+    assert record.summary["test"]["accuracy"] == pytest.approx(by_arm[kept].mean())
+    assert record.summary["spread"]["accuracy"] == pytest.approx(by_arm[kept].std())
+
+
+def test_a_lower_brier_score_wins(train):
+    record = train(*REPEATED, "model=maxlike,tree", "model.max_depth=1", "study.metric=brier")
+    assert "model=maxlike beats model=tree" in " ".join(record.analysis["answer"])
+    assert record.summary["selected"]["model"] == "maxlike"
+
+
+def test_overfitting_corrects_its_p_over_the_sizes(train):
+    record = train("study=overfitting", "study.repeats=6", "model.min_hidden=7", "cleaning=none")
+    rows = record.summary["overfitting"]
+    errors = [(row["high"] - row["gain"]) / stats.t.ppf(0.975, 5) for row in rows]
+    raw = [
+        2 * stats.t.sf(abs(row["gain"]) / error, 5) for row, error in zip(rows, errors, strict=True)
+    ]
+    assert [row["p"] for row in rows] == pytest.approx(holm(raw))
+    assert rows[0]["p"] > raw[0]
+
+
+@pytest.mark.parametrize(("metric", "direction"), [("macro_f1", "MAXIMIZE"), ("brier", "MINIMIZE")])
+def test_a_search_moves_towards_better_candidates(train, metric, direction):
+    space = ["model=tree", "model.min_cases=range(1,170)", "study.val_seeds=2", "study.batch=4"]
+    record = train("study=search", "study.trials=40", f"study.metric={metric}", *space)
+    storage = optuna.storages.JournalStorage(
+        JournalFileBackend(str(record.path / "optuna.journal"))
+    )
+    study = optuna.load_study(study_name=None, storage=storage)
+    assert study.direction.name == direction
+    assert record.summary["search"]["best"]["value"] == study.best_value
+    cases = record.trials.groupby("candidate")["model.min_cases"].first()
+    assert cases[20:].median() < 60
+
+
+def test_repeated_studies_of_different_seeds_share_no_split(train):
+    def splits(seed):
+        record = train(*REPEATED, "model=maxlike", f"split.seed={seed}")
+        return record, set(record.predictions.groupby("repeat")["row"].agg(tuple))
+
+    (first, zero), (_, one), (_, two) = map(splits, range(3))
+    assert len(zero | one | two) == 24
+    assert list(first.trials["split.seed"]) == list(range(8))
+
+
+def test_notes_on_pooled_folds_count_every_fold(train, tmp_path):
+    data = plot_data(tmp_path / "p.csv")
+    loose = ["split=stratified", "split.groups_bind=false", "split.folds=4"]
+    notes = " ".join(train(*data, "model=maxlike", *loose).analysis["notes"])
+    assert "240 of 240 test rows share a group" in notes
+
+
+def test_two_classes_show_precision_in_the_terminal(command, tmp_path):
+    data = as_data(plots(classes=("ash", "elm")), tmp_path / "p.csv")
+    assert "\n  precision " in command("train", *data, "model=maxlike").stdout
+
+
+def test_compare_does_not_let_one_seed_beat_another(train):
+    first, second = (train("trainer.max_epochs=1", f"seed={seed}") for seed in (0, 3))
+    answer, parts = compare([first, second])
+    assert parts[0].elements[-1].rows[0][-1] < 0.05
+    assert "beats" not in " ".join(answer)
+    assert "differ only in their seeds" in answer[0]
+    assert "does not cover other seeds" in answer[1]
+
+
+def test_a_sweep_keeps_the_best_configuration_by_a_metric_that_rises(train):
+    record = train("model=tree", "model.max_depth=1,8,2", "study.metric=accuracy")
+    best = record.trials.set_index("model.max_depth")["val/accuracy"].sort_values(ascending=False)
+    (league,) = record.summary["ranking"]["leagues"]
+    assert [own["keys"]["model.max_depth"] for own in league] == list(best.index)
+    assert record.summary["selected"] == league[0]["keys"]
