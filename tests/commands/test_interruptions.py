@@ -6,7 +6,8 @@ import sys
 import pytest
 
 PRELUDE = """
-import runpy, signal, sys, time
+import functools, runpy, signal, sys, time
+from importlib.machinery import ExtensionFileLoader
 
 def plainly():
     signal.raise_signal(signal.SIGINT)
@@ -19,6 +20,19 @@ def as_another_error():
 
 def in_a_finalizer():
     type("Doomed", (), dict(__del__=lambda self: plainly()))()
+    work()
+
+def in_an_optional_extension():
+    class Spec:
+        name = functools.cached_property(lambda self: as_another_error() or "absent")
+        origin = "absent.so"
+
+    try:
+        ExtensionFileLoader("absent", "absent.so").create_module(Spec())
+    except ImportError:
+        work()
+
+def work():
     for _ in range(3000):
         time.sleep(0.01)
 
@@ -43,6 +57,7 @@ TRAIN = "runpy.run_module('wilt_exp.train', run_name='__main__')"
         (TRAIN, "argparse", "plainly"),
         (TRAIN, "yaml", "as_another_error"),
         (TRAIN, "yaml", "in_a_finalizer"),
+        (TRAIN, "yaml", "in_an_optional_extension"),
     ],
 )
 def test_an_early_interruption_gets_its_message_and_status(tmp_path, entry, module, interrupt):

@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from types import TracebackType
+from types import FrameType
 
 from wilt_exp.base.errors import Interrupted
 
@@ -13,8 +13,8 @@ _RETRY_SECONDS = 0.01
 class Interruptible:
     """A block that a signal ends. One that comes between its creation and its start waits.
 
-    After a signal, whatever exception leaves the block is `Interrupted`: an import may have turned
-    that into another, such as an extension module's ImportError.
+    After a signal, whatever exception leaves the block is `Interrupted`, since a library may have
+    turned that into an error of its own.
     """
 
     def __init__(self) -> None:
@@ -29,7 +29,7 @@ class Interruptible:
         if self._interruption:
             raise self._interruption
 
-    def __exit__(self, kind: object, error: BaseException | None, _: TracebackType | None) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         # Only the exit is left, which a further signal may end without a word.
         for number in _SIGNALS:
             signal.signal(number, signal.SIG_DFL)
@@ -37,16 +37,35 @@ class Interruptible:
         if error and self._interruption:
             raise self._interruption
 
-    def _on_signal(self, number: int, frame: object) -> None:
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
         self._interruption = Interrupted(number)
-        if self._started:
+        if not self._started:
+            return
+        if not _would_be_disguised(frame):
             raise self._interruption
+        _send_again(number)
 
     def _on_unraisable(self, dropped: "sys.UnraisableHookArgs") -> None:
-        """Python drops what is raised in a finalizer, so the signal is sent again."""
-        from threading import Timer
-
+        """Python drops what is raised in a finalizer."""
         if isinstance(dropped.exc_value, Interrupted):
-            Timer(_RETRY_SECONDS, signal.raise_signal, dropped.exc_value.args).start()
+            _send_again(dropped.exc_value.args[0])
         else:
             self._earlier_hook(dropped)
+
+
+def _would_be_disguised(frame: FrameType | None) -> bool:
+    """An extension module that is loading would raise ImportError instead, and Python 3.11's
+    `__set_name__` RuntimeError. Either could be swallowed, or pass for a failed trial.
+    """
+    while frame:
+        name = frame.f_code.co_qualname
+        if name.startswith("ExtensionFileLoader.") or name.endswith(".__set_name__"):
+            return True
+        frame = frame.f_back
+    return False
+
+
+def _send_again(number: int) -> None:
+    from threading import Timer
+
+    Timer(_RETRY_SECONDS, signal.raise_signal, [number]).start()
