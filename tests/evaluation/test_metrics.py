@@ -137,3 +137,14 @@ def test_the_resamples_stay_paired_with_those_in_stored_records():
     deviations = resampled_deviations(y, scores.argmax(axis=-1), scores, None)
     drawn = [deviations[name][-1] for name in ("accuracy", "roc_auc", "average_precision")]
     assert drawn == pytest.approx([-0.025, -0.035647, 0.015191], abs=1e-6)
+
+
+def test_importance_shuffles_less_often_where_classes_are_many():
+    def classify(x):
+        sizes.add(len(x))
+        return x[:, 0].astype(int)
+
+    sizes, y = set(), np.arange(2000) % 1000
+    falls = permutation_importance(classify, np.column_stack([y, y]), y, np.arange(2000), 1000)
+    assert falls == pytest.approx([1, 0], abs=0.01)
+    assert sizes == {4000}

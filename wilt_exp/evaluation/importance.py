@@ -11,6 +11,8 @@ MOST_INPUTS = 500
 _MOST_ROWS, _MOST_SHUFFLES = 2000, 10
 _ROW_BUDGET = 100_000
 """Rows classified in all, over every input and shuffle."""
+_MOST_SCORES = 4_000_000
+"""Rows times classes in one call of the classifier."""
 
 
 def permutation_importance(
@@ -25,6 +27,7 @@ def permutation_importance(
         return []
     sample = rng.permutation(rows)[: min(_MOST_ROWS, _ROW_BUDGET // inputs)]
     shuffles = min(_MOST_SHUFFLES, _ROW_BUDGET // inputs // len(sample))
+    shuffles = max(1, min(shuffles, _MOST_SCORES // (len(sample) * class_count)))
     copies, y = np.tile(x[sample], (shuffles, 1)), y[sample]
 
     def accuracy() -> float:
