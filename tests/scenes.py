@@ -8,6 +8,7 @@ from affine import Affine
 
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.features import Features
+from wilt_exp.data.origin import Origin
 from wilt_exp.data.raster import RasterSource
 from wilt_exp.evaluation.decision import Decision
 from wilt_exp.models.frame import Frame
@@ -85,7 +86,7 @@ def random_model(inputs, classes=("a", "b", "c"), origin=None, threshold=0.5):
         low=np.zeros(len(inputs)),
         high=np.full(len(inputs), 200.0),
         example=None,
-        origin=origin or {},
+        origin=origin or Origin(),
     )
     return Model(frame, Network((layer,), "tanh"), Decision(threshold=threshold))
 

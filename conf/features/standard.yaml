@@ -1,2 +1,3 @@
 kind: standard
 log: false
+clip: auto # cap the few extreme values that would flatten an input; auto, true or false

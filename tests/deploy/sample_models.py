@@ -7,6 +7,7 @@ import pandas as pd
 
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.features import Features
+from wilt_exp.data.origin import Origin
 from wilt_exp.evaluation.decision import Decision
 from wilt_exp.models.ensemble import Ensemble
 from wilt_exp.models.frame import Frame
@@ -95,7 +96,7 @@ def sample_model(family=network, classes=2, kind="standard", log=False, decision
         low=np.nanmin(x, axis=0),
         high=np.nanmax(x, axis=0),
         example=np.array([91.5, 1, np.nan, -2]),
-        origin=origin,
+        origin=Origin(**origin),
     )
     classifier = family(transform(x), transform.outputs, classes, random)
     return Model(frame, classifier, decision or Decision())

@@ -88,6 +88,7 @@ def _dataset(name: str, packed: Ints, rows: Ints, supplied: Ints | None) -> Data
         source_rows=rows.astype(np.intp),
         supplied=supplied,
         caveats=(_CAVEAT,),
+        auto_clip=False,
     )
 
 

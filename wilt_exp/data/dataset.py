@@ -12,6 +12,7 @@ import numpy as np
 
 from wilt_exp.base.arrays import Array, Floats, Ints, Json
 from wilt_exp.base.sections import Section
+from wilt_exp.data.origin import Origin
 from wilt_exp.data.units import numbered_by_first_row, twin_labels
 
 EMBEDDED = Path(__file__).parent / "embedded"
@@ -46,7 +47,7 @@ class Dataset:
     groups: Ints | None = None
     """(rows,) rows with one number stay on one side of a split."""
     coordinates: Floats | None = None
-    """(rows, 2), for `split=blocks`."""
+    """(rows, 2), for `split=blocks`. NaN where a row's place is not known."""
     unused: Ints | None = None
     """(rows,) tells rows apart by the columns that were not chosen as inputs, so that every choice
     of inputs gets the same split."""
@@ -56,8 +57,9 @@ class Dataset:
     """Sentences on how the data was read: which columns were taken how, what was left out."""
     caveats: tuple[str, ...] = ()
     """Validity notes that hold for any result on this data."""
-    origin: Json = field(default_factory=dict)
-    """What a saved model must remember of its source, such as an image's bands. Kept small."""
+    auto_clip: bool = True
+    """Whether `features.clip=auto` clips. Data with a published protocol is scaled as it says."""
+    origin: Origin = field(default_factory=Origin)
     details: Json = field(default_factory=dict)
     """What the source shows in the report. Stored in the record, not in the model."""
 

@@ -1,4 +1,4 @@
-"""From the user's inputs to a model's: imputation, scaling, components and category coding."""
+"""From the user's inputs to a model's: clipping, imputation, scaling, components, coding."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +9,7 @@ import numpy as np
 from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import Count, Section
+from wilt_exp.data.clipping import clipping_bounds
 from wilt_exp.data.components import canonical_components, principal_components
 from wilt_exp.data.dataset import Input
 
@@ -17,7 +18,7 @@ _BLOCK_VALUES = 1 << 18
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Transform:
-    """The steps, on the numeric inputs: signed log1p, fill, centre and scale, project.
+    """The steps, on the numeric inputs: signed log1p, clip, fill, centre and scale, project.
 
     A step that is None is skipped. The result holds the numeric columns, then the categorical
     ones; a tree's columns stay in their places unless there is a projection.
@@ -27,6 +28,9 @@ class Transform:
     dense: bool
     """Whether categories become 0/1 columns (all 0 when missing or unseen) or stay codes."""
     log: bool
+    floor: Floats | None = None
+    ceiling: Floats | None = None
+    """Both are infinite for an input that is not clipped."""
     fill: Floats | None = None
     centre: Floats | None = None
     scale: Floats | None = None
@@ -41,6 +45,17 @@ class Transform:
     @cached_property
     def categorical(self) -> list[int]:
         return [place for place, column in enumerate(self.inputs) if column.categories is not None]
+
+    @property
+    def clipped(self) -> dict[str, tuple[float, float]]:
+        """The floor and ceiling of each clipped input, in the user's units."""
+        if self.floor is None or self.ceiling is None:
+            return {}
+        return {
+            self.inputs[place].name: (self._before_log(floor), self._before_log(ceiling))
+            for place, floor, ceiling in zip(self.numeric, self.floor, self.ceiling, strict=True)
+            if np.isfinite(floor)
+        }
 
     @property
     def in_place(self) -> bool:
@@ -61,7 +76,7 @@ class Transform:
 
     def __call__(self, x: Floats, dtype: type[np.floating] = np.float64) -> Floats:
         """(rows, inputs) -> (rows, outputs). Returns `x` itself when there is nothing to do."""
-        if self.in_place and not self.log and self.centre is None:
+        if self.in_place and not self.log and self.floor is None and self.centre is None:
             return x
         result = np.empty((len(x), len(self.outputs)), dtype)
         step = max(1, _BLOCK_VALUES // max(x.shape[1], result.shape[1]))
@@ -76,10 +91,15 @@ class Transform:
         if self.centre is not None and self.scale is not None:
             place = self.numeric.index(output)
             value = value * self.scale[place] + self.centre[place]
+        return self._before_log(value)
+
+    def _before_log(self, value: float) -> float:
         return float(np.sign(value) * np.expm1(abs(value)) if self.log else value)
 
     def _apply(self, x: Floats) -> Floats:
         values = _numeric_values(x, self.numeric, self.log)
+        if self.floor is not None:
+            np.clip(values, self.floor, self.ceiling, out=values)
         if self.fill is not None:
             np.copyto(values, self.fill, where=np.isnan(values))
         if self.centre is not None and self.scale is not None:
@@ -104,24 +124,34 @@ class Transform:
 class Features(Section):
     kind: Literal["none", "standard", "pca", "canonical"]
     log: bool
+    clip: Literal["auto"] | bool = "auto"
     components: Count | None = None
     whiten: bool = False
 
-    def fit(self, inputs: tuple[Input, ...], x: Floats, y: Ints, *, dense: bool) -> Transform:
-        """Learn the transform from training rows."""
+    def fit(
+        self, inputs: tuple[Input, ...], x: Floats, y: Ints, *, dense: bool, auto_clip: bool = False
+    ) -> Transform:
+        """Learn the transform from training rows. `auto_clip` is that of their `Dataset`."""
         numeric = [place for place, column in enumerate(inputs) if column.categories is None]
         projects = self.kind in ("pca", "canonical")
         if projects and not numeric:
             raise UserError(f"features={self.kind} needs a numeric input. Use features=none.")
-        if self.kind == "none" and not dense:
+        scales = self.kind != "none"
+        # A tree on single columns goes by their order alone, so no value can flatten the others.
+        clips = (auto_clip and scales and (dense or projects)) if self.clip == "auto" else self.clip
+        if not (scales or dense or clips):
             return Transform(inputs=inputs, dense=dense, log=self.log)
         values = _numeric_values(x, numeric, self.log)
+        floor, ceiling = (clipping_bounds(values, y) if clips else None) or (None, None)
+        if floor is not None:
+            np.clip(values, floor, ceiling, out=values)
         centre, scale = _standardise(values)
-        scales = self.kind != "none"
         return Transform(
             inputs=inputs,
             dense=dense,
             log=self.log,
+            floor=floor,
+            ceiling=ceiling,
             fill=centre if dense or projects else None,
             centre=centre if scales else None,
             scale=scale if scales else None,

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from wilt_exp.data.dataset import EMBEDDED, TEST, TRAIN, Dataset, Input, Source
+from wilt_exp.data.origin import Origin
 
 _DERIVED = (
     "This table is derived and rebalanced: {share:.0%} of its rows are wilt, against {whole:.1%} "
@@ -38,7 +39,8 @@ class Wilt(Source):
             source_rows=np.concatenate([np.arange(1, size + 1) for size in sizes])[rows],
             supplied=None if derived else supplied,
             ids={"file": np.repeat(["training.csv", "testing.csv"], sizes)[rows]},
-            origin={"header": header.tolist()},
+            auto_clip=False,
+            origin=Origin(header=tuple(header.tolist())),
             caveats=(
                 (_DERIVED.format(share=wilt[rows].mean(), whole=wilt.mean()),) if derived else ()
             ),

@@ -148,7 +148,9 @@ def _prepare(
 ) -> Prepared:
     rows = partition(dataset, settings.split, settings.cleaning)
     x, y = dataset.x[rows.train], dataset.y[rows.train]
-    transform = settings.features.fit(dataset.inputs, x, y, dense=settings.model.dense)
+    transform = settings.features.fit(
+        dataset.inputs, x, y, dense=settings.model.dense, auto_clip=dataset.auto_clip
+    )
     held_out = np.concatenate([rows.test[:1], rows.val[:1]])
     frame = Frame(
         target=dataset.target,

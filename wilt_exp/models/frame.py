@@ -6,8 +6,9 @@ from typing import Self
 from wilt_exp.base.arrays import Array, Floats, Json
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.features import Transform
+from wilt_exp.data.origin import Origin
 
-_TRANSFORM_ARRAYS = ("fill", "centre", "scale", "projection")
+_TRANSFORM_ARRAYS = ("floor", "ceiling", "fill", "centre", "scale", "projection")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -22,7 +23,7 @@ class Frame:
     """(inputs,) the range of each input on the training rows."""
     example: Floats | None
     """(inputs,) a row that was held out from training, if any was."""
-    origin: Json
+    origin: Origin
 
     def flatten(self) -> tuple[Json, dict[str, Array]]:
         transform = self.transform
@@ -33,7 +34,7 @@ class Frame:
             "dense": transform.dense,
             "log": transform.log,
             "component_prefix": transform.component_prefix,
-            "origin": self.origin,
+            "origin": self.origin.to_json(),
         }
         arrays = {name: getattr(transform, name) for name in _TRANSFORM_ARRAYS}
         arrays |= {"low": self.low, "high": self.high, "example": self.example}
@@ -61,5 +62,5 @@ class Frame:
             low=arrays["low"],
             high=arrays["high"],
             example=arrays.get("example"),
-            origin=spec["origin"],
+            origin=Origin.from_json(spec["origin"]),
         )

@@ -87,9 +87,11 @@ def per_class(
 ) -> Floats:
     """A value for each class, from a list in class order or a mapping by name."""
     if isinstance(values, dict):
-        by_name = {name.strip().casefold(): value for name, value in values.items()}
-        if by_name.keys() == {name.casefold() for name in classes}:
-            return np.array([by_name[name.casefold()] for name in classes])
+        # Letter case counts only where it tells two classes apart.
+        spelled = str if len(set(map(str.casefold, classes))) < len(classes) else str.casefold
+        by_name = {spelled(name.strip()): value for name, value in values.items()}
+        if by_name.keys() == set(map(spelled, classes)):
+            return np.array([by_name[spelled(name)] for name in classes])
     elif len(values) == len(classes):
         return np.array(values)
     raise UserError(f"{key} needs one value for each of {', '.join(classes)}; got {values}.")

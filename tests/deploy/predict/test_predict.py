@@ -10,6 +10,7 @@ from sklearn import metrics
 from tests.deploy.sample_models import INPUTS, as_frame, sample_model, sample_rows
 from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import Input
+from wilt_exp.data.origin import Origin
 from wilt_exp.data.tables import text, writing
 from wilt_exp.data.tables.options import Options
 from wilt_exp.deploy.outputs import check_output
@@ -105,7 +106,7 @@ def test_a_file_without_a_header_may_lack_its_class_column(predict):
         MODEL.frame,
         target="1",
         transform=replace(MODEL.frame.transform, inputs=inputs),
-        origin={"headerless_columns": 5},
+        origin=Origin(headerless_columns=5),
     )
     model = replace(MODEL, frame=frame)
     for given in (FRAME, pd.concat([pd.Series(["oak"] * 300), FRAME], axis=1)):

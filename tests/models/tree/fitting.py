@@ -4,6 +4,7 @@ import numpy as np
 
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.features import Features
+from wilt_exp.data.origin import Origin
 from wilt_exp.evaluation.decision import Decision
 from wilt_exp.models.family import Problem
 from wilt_exp.models.frame import Frame
@@ -51,7 +52,7 @@ def fit_model(x, y, categorical=(), kind="none", log=False, decision=None, **cha
         low=np.nanmin(x, axis=0),
         high=np.nanmax(x, axis=0),
         example=None,
-        origin={},
+        origin=Origin(),
     )
     return Model(frame, fit_tree(transform(x), y, coded, **changes), decision or Decision())
 

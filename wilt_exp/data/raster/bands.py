@@ -13,8 +13,8 @@ from rasterio.enums import MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
 from rasterio.io import DatasetReader
 
-from wilt_exp.base.arrays import Json
 from wilt_exp.base.errors import UserError, suggestion
+from wilt_exp.data.origin import RememberedBand
 from wilt_exp.data.raster.grid import Grid
 from wilt_exp.data.tables.spelling import natural_key
 
@@ -42,15 +42,14 @@ class Band:
     nodata: float | None
     given_nodata: float | None = None
 
-    def remembered(self) -> Json:
-        """What a saved model keeps of this band."""
-        return {
-            "name": self.name,
-            "named": self.named,
-            "description": self.description,
-            "declares_nodata": self.nodata is not None,
-            "given_nodata": self.given_nodata,
-        }
+    def remembered(self) -> RememberedBand:
+        return RememberedBand(
+            name=self.name,
+            named=self.named,
+            description=self.description,
+            declares_nodata=self.nodata is not None,
+            given_nodata=self.given_nodata,
+        )
 
 
 def open_raster(path: str, expected: str = "an image") -> DatasetReader:

@@ -9,6 +9,7 @@ from rasterio.windows import Window
 from wilt_exp.base.arrays import Array, Bools, Floats, Ints
 from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import Dataset, Input
+from wilt_exp.data.origin import Origin
 from wilt_exp.data.raster import RasterSource
 from wilt_exp.data.raster.bands import (
     Band,
@@ -60,7 +61,7 @@ def sample_sites(source: RasterSource, name: str) -> Dataset:
         ids={"site": labelled.sites + 1, "pixel_row": rows, "pixel_column": columns},
         remarks=(class_sizes_remark(details), *remarks),
         caveats=(CAVEAT,),
-        origin={"bands": [band.remembered() for band in every_band], "used": used},
+        origin=Origin(bands=tuple(band.remembered() for band in every_band), used=tuple(used)),
         details={"scene": {"images": [str(file.absolute()) for file in files]}, **details},
     )
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from wilt_exp.base.arrays import Bools, Floats, Json
+from wilt_exp.base.arrays import Bools, Floats
 from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import Input
+from wilt_exp.data.origin import Origin
 from wilt_exp.data.tables.labels import UNKNOWN, Labels, as_input
 from wilt_exp.data.tables.numbers import numbers
 from wilt_exp.data.tables.options import Options
@@ -20,43 +21,40 @@ from wilt_exp.data.tables.table import OpenTable, Piece, is_summary
 _LISTED_INPUTS = 100
 
 
-def origin_of(table: OpenTable, inputs: Sequence[Input], classes: Sequence[str]) -> Json:
-    """What later tables need to be read like this one."""
+def origin_of(table: OpenTable, inputs: Sequence[Input], classes: Sequence[str]) -> Origin:
     labels = chain(classes, *(column.categories or () for column in inputs))
-    return {
-        "missing": table.options.missing,
-        "decimal": table.options.decimal or table.decimal,
-        "header": table.names if table.has_header else None,
-        "headerless_columns": None if table.has_header else len(table.names),
-        "summary_labels": list(filter(is_summary, labels)),
-    }
+    return Origin(
+        missing=table.options.missing,
+        decimal=table.options.decimal or table.decimal,
+        header=tuple(table.names) if table.has_header else None,
+        headerless_columns=None if table.has_header else len(table.names),
+        summary_labels=tuple(filter(is_summary, labels)),
+    )
 
 
-def with_origin(options: Options, origin: Json) -> Options:
+def with_origin(options: Options, origin: Origin) -> Options:
     """The training table's words for a missing value hold unless others are given."""
-    missing = origin.get("missing")
-    if options.missing is not None or missing is None:
-        return options
-    return replace(options, missing=tuple(missing))
+    missing = origin.missing if options.missing is None else options.missing
+    return replace(options, missing=missing)
 
 
 def open_like(
-    path: Path, options: Options, inputs: Sequence[Input], target: str, origin: Json
+    path: Path, options: Options, inputs: Sequence[Input], target: str, origin: Origin
 ) -> OpenTable:
-    named = origin.get("headerless_columns") is None
+    named = origin.headerless_columns is None
     expected = (*(column.name for column in inputs), target) if named else ()
     table = open_table(path, replace(with_origin(options, origin), expected=expected))
     names = table.names if table.has_header else _names_by_position(table, target, origin)
     return replace(
         table,
         names=names,
-        doubts_point=origin.get("decimal") == "comma" and not (options.decimal or table.decimal),
-        summary_labels=origin.get("summary_labels", ()),
+        doubts_point=origin.decimal == "comma" and not (options.decimal or table.decimal),
+        summary_labels=origin.summary_labels,
     )
 
 
-def _names_by_position(table: OpenTable, target: str, origin: Json) -> list[str]:
-    header, width = origin.get("header"), origin.get("headerless_columns")
+def _names_by_position(table: OpenTable, target: str, origin: Origin) -> list[str]:
+    header, width = origin.header, origin.headerless_columns
     if header is not None and len(header) == len(table.names):
         table.remarks.append(
             f"{table.title} has no header, so its columns are taken to be those of the training "

@@ -41,15 +41,16 @@ def example(model: Model) -> Json:
 
 
 def parameters(model: Model) -> Json:
-    transform, missing = model.frame.transform, model.frame.origin.get("missing")
-    arrays = {name: getattr(transform, name) for name in ("fill", "centre", "scale")}
+    transform, missing = model.frame.transform, model.frame.origin.missing
+    steps = ("floor", "ceiling", "fill", "centre", "scale")
+    arrays = {name: getattr(transform, name) for name in steps}
     arrays["axes"] = None if transform.projection is None else transform.projection.T
     return {
         "missing_words": MISSING_NUMBERS if missing is None else missing,
         "missing_labels": MISSING_LABELS if missing is None else missing,
         "missing_codes": [code for code in missing_codes(missing) if np.isfinite(code)],
         "transform": {"log": transform.log, "dense": transform.dense}
-        | {name: None if array is None else _listed(array) for name, array in arrays.items()},
+        | {name: None if a is None else _listed(_bounded(a)) for name, a in arrays.items()},
         "slack": threshold_slack(model),
         "members": [_member(member) for member in members(model.classifier)],
         "decision": asdict(model.decision)
@@ -86,6 +87,11 @@ def _listed(array: Array) -> list[object]:
     # weights can be large enough to magnify the difference.
     shorten = array.dtype == np.float32 and array.size > _EXACT_VALUES
     return (array.astype(str).astype(float) if shorten else array).tolist()
+
+
+def _bounded(array: Floats) -> Floats:
+    """JSON has no infinity, and the largest float does as well for a bound."""
+    return np.nan_to_num(array)
 
 
 def _finite(value: Floats) -> float | None:

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from wilt_exp.base.arrays import Json
 from wilt_exp.base.errors import UserError, suggestion
+from wilt_exp.data.origin import RememberedBand
 from wilt_exp.data.raster.bands import Band, find_band, numbered, with_nodata
 from wilt_exp.data.tables.spelling import listing
 from wilt_exp.models.saved import Model
@@ -24,12 +24,13 @@ def match_bands(
 ) -> Match:
     """`mapping` is the value of --bands. Without `nodata`, the one given for training holds."""
     names = [column.name for column in model.inputs]
-    trained = model.frame.origin.get("bands") or [_as_band(name) for name in names]
-    used = model.frame.origin.get("used") or list(range(len(names)))
+    origin = model.frame.origin
+    trained = origin.bands or [RememberedBand(name=name) for name in names]
+    used = list(origin.used or range(len(names)))
     if mapping is not None:
         places, how = _as_told(mapping, names, bands), None
     else:
-        places, how = _recognise(trained, used, bands, from_table="bands" not in model.frame.origin)
+        places, how = _recognise(trained, used, bands, from_table=not origin.bands)
     bands = with_nodata(bands, nodata)
     chosen = [bands[place] for place in places]
     notes = []
@@ -44,15 +45,10 @@ def match_bands(
     return Match(chosen, notes)
 
 
-def _as_band(name: str) -> Json:
-    """A table's column, described as a band."""
-    return {"name": name, "named": True, "description": ""}
-
-
-def _with_nodata_of(trained: Json, band: Band) -> Band:
+def _with_nodata_of(trained: RememberedBand, band: Band) -> Band:
     """An image that differs in declaring nodata is another product, with other conventions."""
-    alike = trained.get("declares_nodata") == (band.nodata is not None)
-    return replace(band, given_nodata=trained["given_nodata"]) if alike else band
+    alike = trained.declares_nodata == (band.nodata is not None)
+    return replace(band, given_nodata=trained.given_nodata) if alike else band
 
 
 def _as_told(mapping: str, names: Sequence[str], bands: Sequence[Band]) -> list[int]:
@@ -72,11 +68,11 @@ def _as_told(mapping: str, names: Sequence[str], bands: Sequence[Band]) -> list[
 
 
 def _recognise(
-    trained: Sequence[Json], used: list[int], bands: Sequence[Band], *, from_table: bool
+    trained: Sequence[RememberedBand], used: list[int], bands: Sequence[Band], *, from_table: bool
 ) -> tuple[list[int], str | None]:
     """The places of the inputs, and how they were found if that is worth saying."""
     offered = [band.remembered() for band in bands]
-    before, now = [band["name"] for band in trained], [band.name for band in bands]
+    before, now = [band.name for band in trained], [band.name for band in bands]
     if before == now:
         return used, None
     if sorted(before) == sorted(now):
@@ -105,10 +101,10 @@ def _recognise(
     )
 
 
-def _keys(bands: Sequence[Json]) -> Iterator[list[str]]:
+def _keys(bands: Sequence[RememberedBand]) -> Iterator[list[str]]:
     """Ways to know a band, from the strictest. An empty key tells nothing."""
-    names = [band["name"] if band["named"] else "" for band in bands]
-    descriptions = [band["description"] for band in bands]
+    names = [band.name if band.named else "" for band in bands]
+    descriptions = [band.description for band in bands]
     yield _unique([name.casefold() for name in names])
     yield _unique([text.casefold() for text in descriptions])
     yield _own_words(names)

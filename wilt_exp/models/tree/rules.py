@@ -147,4 +147,6 @@ def _component_lines(transform: Transform, tree: Tree) -> list[str]:
             lines.append(
                 f"  {transform.outputs[column].name} = {' '.join(parts).removeprefix('+ ')}"
             )
+    for name, (floor, ceiling) in transform.clipped.items():
+        lines.append(f"  {name} is first clipped to the range from {floor:.9g} to {ceiling:.9g}")
     return [*lines, "  slog(x) = sign(x) * ln(1 + |x|)"] if transform.log else lines

@@ -58,6 +58,11 @@ def _transformed(graph: Graph, x: str, transform: Transform) -> str:
 def _numeric(graph: Graph, values: str, transform: Transform) -> str:
     if transform.log:
         values = graph("Mul", graph("Sign", values), _log1p(graph, graph("Abs", values)))
+    if transform.floor is not None and transform.ceiling is not None:
+        # Runtimes differ in what Min and Max make of NaN.
+        values = graph("Where", graph("Less", values, transform.floor), transform.floor, values)
+        above = graph("Greater", values, transform.ceiling)
+        values = graph("Where", above, transform.ceiling, values)
     if transform.fill is not None:
         values = graph("Where", graph("IsNaN", values), transform.fill, values)
     if transform.centre is not None and transform.scale is not None:

@@ -15,10 +15,11 @@ function softmax(logits) {
 }
 
 function transform(values) {
-  const { log, fill, centre, scale, axes, dense } = model.transform;
+  const { log, floor, ceiling, fill, centre, scale, axes, dense } = model.transform;
   let numbers = values.filter((_, n) => !model.inputs[n].categories);
   const codes = values.filter((_, n) => model.inputs[n].categories);
   if (log) numbers = numbers.map((v) => Math.sign(v) * Math.log1p(Math.abs(v)));
+  if (floor) numbers = numbers.map((v, n) => Math.min(Math.max(v, floor[n]), ceiling[n]));
   if (fill) numbers = numbers.map((v, n) => (Number.isNaN(v) ? fill[n] : v));
   if (centre) numbers = numbers.map((v, n) => (v - centre[n]) / scale[n]);
   if (axes) numbers = axes.map((axis) => dot(numbers, axis));
