@@ -131,8 +131,8 @@ def test_codes_with_a_fraction_are_classes(load):
 
 
 def test_infinity_may_be_declared_missing(load):
-    data = load(PLOTS.assign(height=[1, np.inf, 2] * 20), missing=("inf",))
-    assert np.isnan(data.x[:, 0]).tolist() == [False, True, False] * 20
+    data = load(PLOTS.assign(height=[1, np.inf, 2, 3] * 15), missing=("inf",))
+    assert np.isnan(data.x[:, 0]).tolist() == [False, True, False, False] * 15
 
 
 def test_a_last_row_that_starts_with_a_known_label_is_no_summary(load):
@@ -165,7 +165,7 @@ FAULTS = [
     (PLOTS.assign(height=[1, -np.inf] * 30), {}, "'-inf' is infinite.*data.missing=-inf"),
     (with_classes([f"c{n}" for n in range(1001)]), {}, "1,001 classes; the limit is 1,000"),
     (
-        with_classes(["a", "b"] * 3003).assign(site=[f"s{n}" for n in range(1001)] * 6),
+        with_classes(["a", "b"] * 3003).assign(soil=[f"s{n}" for n in range(1001)] * 6),
         {},
         "1,001 categories.*the limit is 1,000",
     ),

@@ -46,8 +46,9 @@ def _usual_range(values: Floats, y: Ints) -> tuple[Floats, Floats]:
     others = values[values != median]
     varying = others if 0 < len(others) < len(values) / 2 else values
     classes = np.flatnonzero(np.bincount(y) >= _LEAST_CLASS_ROWS)
-    usual = [median, *_central_range(varying), *(np.median(values[y == c]) for c in classes)]
-    return np.min(usual), np.max(usual)
+    medians = [np.median(values[y == label]) for label in classes]
+    usual = np.array([median, *medians, *_central_range(varying)])
+    return usual.min(), usual.max()
 
 
 def _fences(low: Floats, high: Floats) -> tuple[Floats, Floats]:

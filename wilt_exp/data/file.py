@@ -6,7 +6,7 @@ from pathlib import Path
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import Count, Text, Texts
 from wilt_exp.data.dataset import Dataset, Source
-from wilt_exp.data.tables.options import Decimal, Options, Separator
+from wilt_exp.data.tables.options import Decimal, LetterCase, Options, Separator
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +26,8 @@ class File(Source):
     sheet: Text | None = None
     encoding: str | None = None
     missing: Texts | None = None
+    fill_values: bool = True
+    letter_case: LetterCase | None = None
 
     path_keys = ("path", "test_path")
 
@@ -63,6 +65,9 @@ class File(Source):
             sheet=self.sheet,
             encoding=self.encoding,
             missing=self.missing,
+            fill_values=self.fill_values,
+            letter_case=self.letter_case,
+            target=self.target,
             # A number may be a position, and so says nothing about the header.
             expected=tuple(name for name in named if name and not name.isdecimal()),
         )

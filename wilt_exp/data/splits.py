@@ -43,12 +43,14 @@ class Split(Section):
         return self.folds is not None and self.fold is None
 
     def method(self, dataset: Dataset) -> str:
-        """What `split=auto` means for this data: a supplied test file wins, then groups."""
+        """What `split=auto` means for this data: a supplied test file, else groups, else blocks."""
         if self.kind != "auto":
             return self.kind
         if dataset.supplied is not None:
             return "official"
-        return "stratified" if dataset.groups is None else "group"
+        if dataset.groups is not None:
+            return "group"
+        return "stratified" if dataset.coordinates is None else "blocks"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -148,7 +150,7 @@ def _drawn(rows: Bools, remedy: str) -> Bools:
         raise UserError(
             f"There are too few independent groups, blocks or rows to hold any out. Use {remedy}. "
             "Groups also merge where they share a block (lower split.size) or identical rows "
-            "(split.keep_twins=false)."
+            "(split.keep_twins=false). Columns in data.ids make no groups or blocks."
         )
     return rows
 

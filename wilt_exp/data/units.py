@@ -23,10 +23,14 @@ def twin_labels(x: Floats) -> Ints:
 
 
 def block_labels(coordinates: Floats, size: float | None) -> Ints:
-    """(rows,) the square block of each point; by default ten fit along the longer side."""
-    offsets = coordinates - coordinates.min(axis=0)
-    edge = size or float(offsets.max()) * 0.100001 or 1.0
-    return numbered_by_first_row(np.floor(offsets / edge))
+    """(rows,) the square block of each point; by default ten fit along the longer side.
+
+    A row without coordinates is a block of its own.
+    """
+    offsets = coordinates - np.nanmin(coordinates, axis=0)
+    edge = size or float(np.nanmax(offsets)) * 0.100001 or 1.0
+    own_blocks = -1 - np.arange(len(offsets))[:, None]
+    return numbered_by_first_row(np.where(np.isnan(offsets), own_blocks, np.floor(offsets / edge)))
 
 
 def joined(first: Ints, second: Ints) -> Ints:

@@ -5,6 +5,8 @@ import csv
 import gzip
 import io
 import re
+import subprocess
+import sys
 
 import numpy as np
 import openpyxl
@@ -67,6 +69,8 @@ FORMS = {
     "totals": f"{CLEAN}Total,10.125,1506.575,\n",
     "letter case and spaces": CLEAN.upper().replace(",", " ,"),
     "names as words": CLEAN.replace("_", " "),
+    "Orange": f"{HEADER}\nd,c,continuous,clay loam sand\nclass,,,\n{BODY}".replace(",", "\t"),
+    "Orange without parts": f"{HEADER}\ndiscrete,c,c,d\n,,,\n{BODY}".replace(",", "\t"),
     "R's row names": f"{HEADER}\n" + "".join(f"{n},{r}\n" for n, r in enumerate(BODY.split(), 1)),
 }
 X = [[1.5, 183.7, 0], [-2.25, 1212.125, 2], [0.125, 96, 0], [7, 0.5, 1], [3.75, 14.25, 2]]
@@ -139,6 +143,49 @@ def test_after_decimal_commas_in_training_a_lone_point_is_not_guessed_at(load, t
     assert load(training, test_path=unclear, decimal="comma").x[2:].tolist() == [[980], [1234]]
     clear = save(tmp_path / "clear.csv", "class,h\nn,0.5\nw,1.234\n")
     assert load(training, test_path=clear).x[2:].tolist() == [[0.5], [1.234]]
+
+
+def test_a_point_before_three_digits_is_a_decimal_point_where_anything_shows_it(load, tmp_path):
+    assert load("class,h\nn,976\nw,1.319\n", decimal="comma").x.tolist() == [[976], [1319]]
+    assert load("class,h\nn,2.125\nw,1.319\n").x.tolist() == [[2.125], [1.319]]
+    assert load("class,h,k\nn,976,0.5\nw,1.319,1\n").x[1, 0] == 1.319
+    frame = pd.DataFrame({"class": ["n", "w"], "h": [976, 1.319]})
+    frame.to_excel(tmp_path / "t.xlsx", index=False)
+    frame.to_parquet(tmp_path / "t.parquet")
+    assert load(name="t.xlsx").x[1] == load(name="t.parquet").x[1] == 1.319
+
+
+def test_orange_says_which_columns_are_codes_and_which_are_no_inputs(load):
+    data = load("zone\th\tclass\nd\tc\td\n\tmeta\tclass\n1\t2.5\tn\n2\t3\tw\n1\t4\tw\n", "t.tab")
+    assert [(column.name, column.categories) for column in data.inputs] == [("zone", ("1", "2"))]
+    assert list(data.ids) == ["h"]
+
+
+def test_a_header_may_leave_the_class_in_the_first_column_unnamed(load, tmp_path):
+    content = CLEAN.removeprefix("class,")
+    data = load(content, target="1", test_path=save(tmp_path / "test.csv", content))
+    assert [column.name for column in data.inputs] == ["Höhe", "Mean_Red", "soil"]
+    assert (data.x.tolist(), data.y.tolist()) == (X + X, Y + Y)
+
+
+def test_an_endless_line_is_refused(load, monkeypatch):
+    monkeypatch.setattr(text, "CHUNK_CHARACTERS", 64)
+    monkeypatch.setattr(text, "MAX_LINE", 1000)
+    with pytest.raises(UserError, match="a row of over 1,000 characters"):
+        load(CLEAN + "1," * 1000)
+
+
+def test_long_cells_are_read_and_the_callers_csv_limit_stays(tmp_path):
+    path = save(tmp_path / "t.csv", CLEAN.replace("loam", "l" * 200_000))
+    script = f"""
+import csv
+from wilt_exp.data.file import File
+csv_limit = csv.field_size_limit()
+File(source="file", path={path!r}, target="class").load()
+print(csv_limit, csv.field_size_limit())
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.split() == ["131072", "131072"]
 
 
 def test_stray_words_in_a_labelled_first_row_are_no_units(load):
@@ -222,10 +269,12 @@ FAULTS = [
         CLEAN.replace("96", "oak"),
         "row 4, column Mean_Red: 'oak' is not a number.*missing=oak",
     ),
-    ("t.csv", CLEAN.replace("1.5", "#DIV/0!"), "row 2, column Höhe: '#DIV/0!' is not a number"),
     ("t.csv", "Title\n\n" + CLEAN.replace("\nw,7", "\n\nw,<7"), "row 8, column Höhe: '<7'"),
     ("t.csv", CLEAN.replace("96", "-inf"), "row 4, column Mean_Red: '-inf' is infinite"),
-    ("t.csv", CLEAN.replace("96", "1e300"), "row 4.*too large"),
+    ("t.csv", "class,h\nn,1e300\nw,1e19\n", "row 2.*too large"),
+    ("t.csv", "class,h\nn,976\nw,1.319\n", "row 3, column h: the decimal mark of '1.319'"),
+    ("t.csv", "class;h\nn;2.100\nw;1.319\n", "row 2, column h: the decimal mark of '2.100'"),
+    ("t.csv", CLEAN.replace(",96", "").replace(",1.5", ""), "row 2: .* has 3 cells.*\n.*row 4"),
     (
         "t.csv",
         "class;h\nn;1,234\nw;2,500\n",
@@ -269,7 +318,8 @@ def test_a_fault_is_named(load, name, content, message):
 def test_row_numbers_hold_across_chunks_and_cells_with_line_breaks(load, monkeypatch):
     monkeypatch.setattr(text, "CHUNK_CHARACTERS", 64)
     content = "class,h,note\n" + 'n,1,"two\nlines"\nw,2.5,x\n' * 40
-    assert load(content, ids=("note",)).ids["note"].tolist() == ["two\nlines", "x"] * 40
+    data = load(content, ids=("note",), features=("h",))
+    assert data.ids["note"].tolist() == ["two\nlines", "x"] * 40
     with pytest.raises(UserError, match="row 122, column h"):
         load(f"{content}w,tall,x\n")
 
@@ -300,7 +350,8 @@ def test_what_the_csv_module_writes_is_read_back(
         )
     content = (title + file.getvalue()).replace("\n", line_end).encode(encoding)
     path = save(tmp_path_factory.mktemp("p") / "t.csv", content)
-    data = File(source="file", path=path, target="class", features=("a", "b"), ids=("note",)).load()
+    keys = {"features": ("a", "b"), "ids": ("note",), "fill_values": False}
+    data = File(source="file", path=path, target="class", **keys).load()
     np.testing.assert_array_equal(data.x, np.array([row[1:3] for row in rows], float))
     assert [data.classes[code] for code in data.y] == [row[0] for row in rows]
     assert data.ids["note"].tolist() == [row[3] for row in rows]

@@ -169,7 +169,7 @@ def test_page_follows_what_is_typed_and_keeps_names_as_text(calculator):
     page.click("#example")
     assert shown_scores(page) == pytest.approx(example, abs=1e-4)
     page.click("#clear")
-    assert shown_scores(page) == pytest.approx(model.scores(np.full((1, 4), np.nan))[0], abs=1e-4)
+    assert set(page.locator("output").all_text_contents()) == {"–"}
 
 
 def test_a_slider_sets_its_input_and_its_curve_is_the_score(calculator):

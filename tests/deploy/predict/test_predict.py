@@ -1,6 +1,7 @@
 import csv
 import errno
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,14 @@ from wilt_exp.data.tables import text, writing
 from wilt_exp.data.tables.options import Options
 from wilt_exp.deploy.outputs import check_output
 from wilt_exp.deploy.predict import columns, predict_files, predict_frame
+from wilt_exp.deploy.predict.summary import print_summary
 
 MODEL = sample_model()
 X = sample_rows(300, seed=3)
 FRAME = as_frame(X)
 RED, SOIL, HEIGHT, LAST = (column.name for column in INPUTS)
 SCORES = [f"score_{label}" for label in MODEL.classes]
-ADDED = ["predicted", *SCORES, "outside_range"]
+ADDED = ["predicted", *SCORES, "outside_range", "missing_inputs"]
 
 
 @pytest.fixture
@@ -162,3 +164,32 @@ def test_an_output_replaces_neither_an_input_nor_a_file_of_a_record(tmp_path):
             check_output(tmp_path / name, [tmp_path / "in.csv"])
     for name in ("old.csv", "r/new.csv"):
         check_output(tmp_path / name, [tmp_path / "in.csv"])
+
+
+def test_a_row_with_no_input_gets_no_class_and_is_not_counted(predict, capsys):
+    rows = pd.DataFrame([[100, "clay", -9999, -3], [None, None, 1e20, None]], columns=FRAME.columns)
+    result, counts = predict(rows.assign(species="oak"))
+    assert result.loc[1, ["predicted", *SCORES]].tolist() == ["", "", ""]
+    assert result.loc[0, "missing_inputs"] == HEIGHT
+    assert counts.confusion.sum() == 1
+    print_summary(MODEL, counts, Path("out.csv"))
+    printed = capsys.readouterr().out
+    assert "Wrote 2 rows" in printed
+    assert "Given no class, for lack of any input: 1 row" in printed
+    assert f"count as missing: {HEIGHT} (2)" in printed
+
+
+def test_bad_cells_of_all_columns_and_pieces_are_listed_together(predict, monkeypatch):
+    monkeypatch.setattr(text, "CHUNK_CHARACTERS", 700)
+    given = FRAME.assign(**{LAST: ["low", *[1] * 298, "tall"], HEIGHT: ["wet", *[1] * 299]})
+    with pytest.raises(UserError, match=r"(?s)'wet'.*'low'.*row 302.*'tall'"):
+        predict(given)
+
+
+def test_our_own_output_is_scored_like_its_input(predict):
+    model = sample_model(classes=3)
+    result, first = predict(FRAME.assign(species="-x"), model=model)
+    assert set(result["species"]) == {"'-x"}
+    _, second = predict(result, model=model)
+    assert second.confusion.sum() == 300
+    np.testing.assert_array_equal(second.confusion, first.confusion)

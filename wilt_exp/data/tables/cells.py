@@ -1,10 +1,7 @@
 """Arrow columns as text."""
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-
-from wilt_exp.base.arrays import Ints
 
 
 def is_text(values: pa.Array) -> bool:
@@ -50,12 +47,7 @@ def as_text(values: pa.Array) -> pa.Array:
     return text.fill_null("") if text.null_count else text
 
 
-def offsets(text: pa.Array) -> Ints:
-    """(cells + 1,) where each cell starts in the array's data buffer."""
-    return np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
-
-
-def joined_bytes(text: pa.Array) -> pa.Buffer:
-    """All cells end to end, without a copy. One search of it saves a search of every cell."""
-    starts = offsets(text)
-    return text.buffers()[2][starts[0] : starts[-1]]
+def joined(text: pa.Array) -> pa.Buffer:
+    """All cells end to end. One search of that is far quicker than one of every cell."""
+    filled = text.drop_null() if text.null_count else text
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(filled)], filled), "")[0].as_buffer()

@@ -3,7 +3,9 @@
 import csv
 import io
 import re
+import threading
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -14,20 +16,19 @@ import pyarrow.csv
 
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.threads import map_in_order
-from wilt_exp.data.tables.cells import joined_bytes, plain
+from wilt_exp.data.tables.cells import joined, plain
+from wilt_exp.data.tables.faults import SCREENFUL, BadCell, BadCells
 from wilt_exp.data.tables.header import Row, find_layout, sample, usual_width
 from wilt_exp.data.tables.numbers import is_number
 from wilt_exp.data.tables.options import SEPARATORS, Options
 from wilt_exp.data.tables.spelling import counted, quoted
 from wilt_exp.data.tables.table import OpenTable, Piece
-from wilt_exp.data.tables.text import Chunk, read_chunks
+from wilt_exp.data.tables.text import MAX_LINE, Chunk, read_chunks
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _GAPS = ("  ", "\t", "\n ", " \n")
 _END = "\x1e"
-
-# A cell may hold a polygon as WKT, which can be far longer than the module's default of 128 kB.
-csv.field_size_limit(1 << 28)
+_CELL_LIMIT_LOCK = threading.Lock()
 
 
 def open_delimited(path: Path, options: Options) -> OpenTable:
@@ -35,13 +36,14 @@ def open_delimited(path: Path, options: Options) -> OpenTable:
     first = next(chunks, Chunk(1, "", 0))
     announced = _SEPARATOR_LINE.match(first.text)
     first = first.after(options.header_row - 1 if options.header_row else 1 if announced else 0)
-    if options.separator:
-        separator = SEPARATORS[options.separator]
-    elif announced:
-        separator = announced[1]
-    else:
-        separator = max(SEPARATORS.values(), key=lambda candidate: _fit(first, candidate))
-    layout = find_layout(_rows(first, separator, title), options, title)
+    with _long_cells():
+        if options.separator:
+            separator = SEPARATORS[options.separator]
+        elif announced:
+            separator = announced[1]
+        else:
+            separator = max(SEPARATORS.values(), key=lambda candidate: _fit(first, candidate))
+        layout = find_layout(_rows(first, separator, title), options, title)
     parser = _Parser(title, separator, len(layout.names), options)
     return OpenTable(
         title=title,
@@ -50,8 +52,22 @@ def open_delimited(path: Path, options: Options) -> OpenTable:
         options=options,
         has_header=layout.has_header,
         decimal=layout.decimal,
+        # Semicolons are the mark of the countries that write 1.319 for 1319.
+        doubts_point="always" if separator == ";" else "beside whole numbers",
+        orange=layout.orange,
         remarks=layout.remarks,
     )
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """Lift the csv module's limit on a cell, which is the whole process's, only while we parse."""
+    with _CELL_LIMIT_LOCK:
+        before = csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE))
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
 
 
 def parse_regular(chunk: Chunk, separator: str, width: int, quote: str = '"') -> Piece | None:
@@ -59,7 +75,8 @@ def parse_regular(chunk: Chunk, separator: str, width: int, quote: str = '"') ->
     data = chunk.text.encode()
     # The first line shows whether rows end in spare separators.
     line = chunk.text[: chunk.text.find("\n")]
-    first = next(csv.reader([line], delimiter=separator, quotechar=quote))
+    with _long_cells():
+        first = next(csv.reader([line], delimiter=separator, quotechar=quote))
     names = [str(place) for place in range(max(width, len(first)))]
     try:
         table = pyarrow.csv.read_csv(
@@ -77,7 +94,7 @@ def parse_regular(chunk: Chunk, separator: str, width: int, quote: str = '"') ->
     except pa.ArrowInvalid:
         return None
     columns = [plain(column) for column in table.columns]
-    if len(table) != chunk.line_count or any(len(joined_bytes(c)) for c in columns[width:]):
+    if len(table) != chunk.line_count or any(len(joined(c)) for c in columns[width:]):
         return None
     piece = Piece(columns[:width], chunk.first_line + np.arange(len(table)))
     padded = not chunk.text.isascii() or any(c in chunk.text for c in {" ", "\t"} - {separator})
@@ -110,22 +127,24 @@ class _Parser:
         return chunk
 
     def _row_by_row(self, chunk: Chunk) -> Piece:
-        rows = [row for row in _rows(chunk, self.separator, self.title) if self._is_data(row)]
+        with _long_cells():
+            rows = list(filter(self._is_data, _rows(chunk, self.separator, self.title)))
+        if misfits := [r for r in rows if len(r.cells) < self.width or any(r.cells[self.width :])]:
+            raise BadCells([self._misfit(row) for row in misfits[: SCREENFUL + 1]])
         cells = [row.cells[: self.width] for row in rows]
         return Piece.of_cells(cells, [row.number for row in rows], self.width)
 
     def _is_data(self, row: Row) -> bool:
-        if not any(row.cells):
-            return False
-        if len(row.cells) >= self.width and not any(row.cells[self.width :]):
-            return True
-        if row.cells[0].startswith("#") and len(row.cells) < self.width:
-            return False
-        raise UserError(
-            f"{self.title}, row {row.number}: {quoted(self.separator.join(row.cells))} has "
-            f"{counted(len(row.cells), 'cell')}, but the table has {self.width:,}. "
+        return any(row.cells) and not (row.cells[0].startswith("#") and len(row.cells) < self.width)
+
+    def _misfit(self, row: Row) -> BadCell:
+        return BadCell(
+            row.number,
+            f"{self.title}, row {row.number}",
+            f"{quoted(self.separator.join(row.cells))} has {counted(len(row.cells), 'cell')}, "
+            f"but the table has {self.width:,}.",
             f"Correct or delete the row, or check {self.options.setting('separator', 'NAME')} "
-            f"and {self.options.setting('header', 'ROW')}."
+            f"and {self.options.setting('header', 'ROW')}.",
         )
 
 

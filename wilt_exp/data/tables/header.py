@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from wilt_exp.base.errors import UserError
 from wilt_exp.data.tables.numbers import MISSING_NUMBERS, decimal_of, is_number
 from wilt_exp.data.tables.options import Decimal, Options
+from wilt_exp.data.tables.orange import OrangeHeader, orange_header
 from wilt_exp.data.tables.spelling import counted, name_key
 from wilt_exp.data.tables.table import check_width
 
@@ -30,6 +31,7 @@ class Layout:
     """The number of lines above the data."""
     decimal: Decimal | None
     remarks: list[str]
+    orange: OrangeHeader = field(default_factory=OrangeHeader)
 
 
 def sample(rows: Iterable[Row]) -> list[Row]:
@@ -54,6 +56,8 @@ def find_layout(every_row: Iterable[Row], options: Options, title: str) -> Layou
         raise UserError(f"{title} is empty. Check that it was saved in full.")
     width = usual_width([row.cells for row in rows])
     check_width(width, title)
+    if options.header is not False and (layout := _orange_layout(rows, options)):
+        return layout
     shape = _Shape(rows, width, options)
     header = rows[0] if number else shape.header()
     if header is None:
@@ -62,7 +66,7 @@ def find_layout(every_row: Iterable[Row], options: Options, title: str) -> Layou
         names = [str(place + 1) for place in range(max(_reach(row.cells) for row in body))]
     else:
         first, body, skipped = header, rows[rows.index(header) + 1 :], header.last_line
-        names = _names(header.cells, body)
+        names = _names(header.cells, body, options)
     above = rows.index(first)
     remarks = [f"{title}: skipped {counted(above, 'row')} above the table."] if above else []
     if header and body and shape.holds_units(body[0]):
@@ -70,6 +74,19 @@ def find_layout(every_row: Iterable[Row], options: Options, title: str) -> Layou
         remarks.append(f"{title}: row {body[0].number} is left out as a row of units.")
     decimal = decimal_of([cell for row in body for cell in row.cells])
     return Layout(names, header is not None, skipped, decimal, remarks)
+
+
+def _orange_layout(rows: Sequence[Row], options: Options) -> Layout | None:
+    if len(rows) < 3 or rows[1].number != rows[0].number + 1:
+        return None
+    names, types, third = rows[:3]
+    # The row of parts may be blank, and is then not among the rows.
+    orange = orange_header(types.cells, third.cells if third.number == types.number + 1 else ())
+    if orange is None:
+        return None
+    body = [row for row in rows if row.number > types.number + 1]
+    decimal = decimal_of([cell for row in body for cell in row.cells])
+    return Layout(_names(names.cells, body, options), True, types.number + 1, decimal, [], orange)
 
 
 def usual_width(rows: Sequence[Sequence[str]]) -> int:
@@ -154,8 +171,7 @@ class _Shape:
         return numbers, len(said) - numbers
 
     def _says_something(self, cell: str) -> bool:
-        missing = self.options.missing
-        return bool(cell) and cell not in (MISSING_NUMBERS if missing is None else missing)
+        return bool(cell) and cell not in MISSING_NUMBERS + (self.options.missing or ())
 
     def _recurs(self, first: Row) -> bool:
         """In a table of words alone, values come again further down and names do not."""
@@ -178,17 +194,26 @@ def _counts_columns(cells: list[str]) -> bool:
     return len(cells) >= 4 and cells == [str(place) for place in range(len(cells))]
 
 
-def _names(cells: list[str], body: Sequence[Row]) -> list[str]:
+def _names(cells: list[str], body: Sequence[Row], options: Options) -> list[str]:
     # NumPy's savetxt writes the header as a comment.
     cells = [cells[0].removeprefix("# "), *cells[1:]]
     if cells[0] == "#" and body and len(cells) == len(body[0].cells) + 1:
         cells = cells[1:]
-    if body and all(len(row.cells) == _reach(row.cells) == len(cells) + 1 for row in body):
-        firsts = [row.cells[0] for row in body]
-        if len(body) > 2 and len(set(firsts)) == len(firsts):
-            cells = ["", *cells]  # R's write.table gives its row names no header cell.
+    if _leaves_first_unnamed(cells, body, options):
+        cells = ["", *cells]
     reach = max(_reach(row[: len(cells)]) for row in (cells, *(row.cells for row in body)))
     return [cell or f"column_{place + 1}" for place, cell in enumerate(cells[:reach])]
+
+
+def _leaves_first_unnamed(names: list[str], body: Sequence[Row], options: Options) -> bool:
+    """Whether the header is a name short, and the first column holds row names or the class."""
+    if len(body) < 3 or any(len(row.cells) != len(names) + 1 for row in body):
+        return False
+    if not any(row.cells[-1] for row in body):
+        return False  # The rows only end in a spare separator.
+    # R's write.table gives its row names no header cell.
+    row_names = all(row.cells[-1] for row in body) and len({r.cells[0] for r in body}) == len(body)
+    return row_names or options.target in ("1", "column_1")
 
 
 def _reach(cells: Sequence[str]) -> int:

@@ -1,6 +1,5 @@
 """Telling what a training column holds: numbers, categories, an identifier or nothing."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,25 +11,18 @@ from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import Input
 from wilt_exp.data.tables.cells import is_compound
 from wilt_exp.data.tables.labels import as_input, learn_labels
-from wilt_exp.data.tables.numbers import check_finite, not_a_number, numbers_and_words
+from wilt_exp.data.tables.numbers import check_numbers, numbers_and_words, training_fills
 from wilt_exp.data.tables.options import MAX_CATEGORIES
+from wilt_exp.data.tables.rules import is_named_as
 from wilt_exp.data.tables.spelling import quoted
 from wilt_exp.data.tables.table import Column
 
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(f?id|oid|gid|uu?id|objectid)([\W_]\d*)?$|^id[\W_])|[a-z](ID|Id)$"
-    r"|(?i:^(plot|tree|site|stand|point|seg|segment|sample|row|poly|polygon|field)id$)"
-)
-_ID_NAME_IF_UNIQUE = re.compile(
-    r"(?i)^(column_\d+|unnamed: \d+|__index_level_\d+__|index|idx|#|cat|row|plot|tree|site|point"
-    r"|segment|sample|record|case|obs)$|(^|[\W_])(no|nr|num|number|code|key)\.?$"
-)
 _WITH_UNIT = r"^[$€£]?[+-]?[0-9]+([.,][0-9]+)?\s*(%|°C?|[$€£]|[ckm]?m[²³23]?|ha|k?g|ft|in)?$"
+_UNCLEAR_MARK = r"^[+-]?[0-9]+((,[0-9]{3})+|\.[0-9]{3})$"
 _DATE = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
     r"|\d\d?[-. ]+\pL{3,9}[-., ]+\d{2,4}|\pL{3,9}\.? \d\d?,? \d{4})([T ]\d.*)?$"
 )
-_DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|datum|timestamp)($|[\W_])")
 _FIRST_SERIAL_DATE = 20_000
 _FEW = 10
 """Fewer distinct values than this tell nothing about their column."""
@@ -40,6 +32,8 @@ _FEW = 10
 class Taken:
     input: Input
     values: Floats
+    fills: int = 0
+    """The number of fill values that were taken as missing."""
 
 
 @dataclass(frozen=True)
@@ -49,48 +43,67 @@ class LeftOut:
     """Whether the column still goes to the outputs."""
 
 
-_IDENTIFIER = LeftOut("identifiers", carried=True)
+IDENTIFIER = LeftOut("identifiers", carried=True)
 # An acquisition date tells the scenes of one table apart, and is of no use on the next one.
 _DATES = LeftOut("dates", carried=True)
 
 
-def take(column: Column, *, chosen: bool, categorical: bool) -> Taken | LeftOut:
-    """A column that the user has `chosen` is taken even if it looks useless."""
-    if is_compound(column.values):
-        if chosen:
-            raise column.fault(0, "lists and bytes cannot be inputs. Leave the column out.")
-        return LeftOut("neither numbers nor text")
-    if not chosen and _ID_NAME.search(column.name):
-        return _IDENTIFIER
-    if categorical or column.table.declared.get(column.place):
-        taken: Taken | LeftOut = _categories(column, chosen=True)
-    elif pa.types.is_boolean(column.values.type):
-        taken = _categories(column, chosen=chosen)
-    else:
-        taken = _numbers_or_categories(column, chosen=chosen)
-    return taken if chosen or isinstance(taken, LeftOut) else _unless_constant(taken)
-
-
-def _numbers_or_categories(column: Column, *, chosen: bool) -> Taken | LeftOut:
+def take(column: Column) -> Taken | LeftOut:
+    """A column that the user has said nothing about."""
+    if _is_declared_categorical(column):
+        return _unless_constant(_categories(column))
     values, words = numbers_and_words(column)
-    if not chosen and _holds_dates(column, values, words):
+    if _holds_dates(column, values, words):
         return _DATES
-    if words.any():
-        if _has_stray_words(column, values, words):
-            advice = " If the column holds codes, name it in data.categorical or data.ids."
-            raise not_a_number(column, int(words.argmax()), advice)
-        return _categories(column, chosen=chosen)
-    check_finite(column, values)
-    if not chosen and _numbers_rows(column, values):
-        return _IDENTIFIER
-    return Taken(Input(column.name), values)
+    if _holds_categories(column, values, words):
+        return IDENTIFIER if _is_mostly_distinct(column) else _unless_constant(_categories(column))
+    taken = _numbers(column, values, words)
+    return IDENTIFIER if _numbers_rows(column, values) else _unless_constant(taken)
+
+
+def take_chosen(column: Column, *, categorical: bool) -> Taken:
+    """A column that the user has named is taken even if it looks useless."""
+    if is_compound(column.values):
+        raise UserError(
+            f"{column.table.title}, column {column.name}: lists and bytes cannot be inputs. "
+            "Leave the column out."
+        )
+    if categorical or _is_declared_categorical(column):
+        return _categories(column)
+    values, words = numbers_and_words(column)
+    if _holds_categories(column, values, words):
+        return _categories(column)
+    return _numbers(column, values, words)
+
+
+def narrowed(values: Floats) -> Floats:
+    narrow = values.astype(np.float32)
+    return narrow if np.array_equal(narrow, values, equal_nan=True) else values
+
+
+def _is_declared_categorical(column: Column) -> bool:
+    table, place = column.table, column.place
+    boolean = pa.types.is_boolean(column.values.type)
+    return boolean or bool(table.declared.get(place)) or place in table.orange.discrete
+
+
+def _holds_categories(column: Column, values: Floats, words: Bools) -> bool:
+    return bool(words.any()) and not _has_stray_words(column, values, words)
+
+
+def _numbers(column: Column, values: Floats, words: Bools) -> Taken:
+    fills = training_fills(column, values)
+    values = np.where(fills, np.nan, values)
+    advice = " If the column holds codes, name it in data.categorical or data.ids."
+    check_numbers(column, values, words, advice)
+    return Taken(Input(column.name), narrowed(values), int(fills.sum()))
 
 
 def _holds_dates(column: Column, values: Floats, words: Bools) -> bool:
     if words.sum() > np.sum(~np.isnan(values)):
         first = column.text.filter(words)[:100]
         return pc.match_substring_regex(first, _DATE).true_count > 0.9 * len(first)
-    return bool(_DATE_NAME.search(column.name) and np.fmin.reduce(values) > _FIRST_SERIAL_DATE)
+    return is_named_as("date", column.name) and bool(np.fmin.reduce(values) > _FIRST_SERIAL_DATE)
 
 
 def _has_stray_words(column: Column, values: Floats, words: Bools) -> bool:
@@ -102,8 +115,8 @@ def _has_stray_words(column: Column, values: Floats, words: Bools) -> bool:
         return True
     # Measurements with a unit or an unclear decimal mark are no categories either.
     measured = pc.match_substring_regex(distinct, _WITH_UNIT).true_count
-    commas = pc.match_substring_regex(distinct, r"^[+-]?[0-9]+(,[0-9]{3})+$").true_count
-    return commas == len(distinct) or (measured > _FEW and 2 * measured > len(distinct))
+    unclear = pc.match_substring_regex(distinct, _UNCLEAR_MARK).true_count
+    return unclear == len(distinct) or (measured > _FEW and 2 * measured > len(distinct))
 
 
 def _numbers_rows(column: Column, values: Floats) -> bool:
@@ -113,7 +126,7 @@ def _numbers_rows(column: Column, values: Floats) -> bool:
         return False
     if (values != np.round(values)).any() or len(np.unique(values)) < len(values):
         return False
-    if _ID_NAME_IF_UNIQUE.search(column.name):
+    if is_named_as("row number", column.name):
         return True
     counts = len(values) >= _FEW and np.ptp(values) < 1.1 * len(values)
     rises = len(values) >= 3 * _FEW and (np.diff(values) > 0).all()
@@ -121,16 +134,19 @@ def _numbers_rows(column: Column, values: Floats) -> bool:
     return bool(counts or rises or padded)
 
 
-def _categories(column: Column, *, chosen: bool) -> Taken | LeftOut:
+def _is_mostly_distinct(column: Column) -> bool:
     count, rows = pc.count_distinct(column.text).as_py(), len(column.rows)
-    if not chosen and count >= _FEW and count > (0.5 if count > 5 * _FEW else 0.9) * rows:
-        return _IDENTIFIER
+    return count >= _FEW and count > (0.5 if count > 5 * _FEW else 0.9) * rows
+
+
+def _categories(column: Column) -> Taken:
+    count = pc.count_distinct(column.text).as_py()
     if count > MAX_CATEGORIES + _FEW:
         raise _too_many(column, count)
     categories, codes = learn_labels(column)
     if len(categories) > MAX_CATEGORIES:
         raise _too_many(column, len(categories))
-    return Taken(Input(column.name, categories), as_input(codes))
+    return Taken(Input(column.name, categories), narrowed(as_input(codes)))
 
 
 def _too_many(column: Column, count: int) -> UserError:

@@ -1,25 +1,26 @@
 """From a training table, and perhaps a test table, to a `Dataset`."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
-from wilt_exp.base.arrays import Array, Floats, Ints
+from wilt_exp.base.arrays import Array, Bools, Floats, Ints
 from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import TEST, TRAIN, Dataset, Input
-from wilt_exp.data.tables.kinds import LeftOut, take
+from wilt_exp.data.tables import places
+from wilt_exp.data.tables.guessing import Choice, choose_columns
+from wilt_exp.data.tables.kinds import LeftOut, narrowed
 from wilt_exp.data.tables.labels import MISSING, UNKNOWN, Labels
-from wilt_exp.data.tables.matching import Matched, open_like, origin_of
-from wilt_exp.data.tables.numbers import numbers
+from wilt_exp.data.tables.matching import Matched, fills_remark, open_like, origin_of
 from wilt_exp.data.tables.options import Options
 from wilt_exp.data.tables.reading import open_table
 from wilt_exp.data.tables.roles import Roles
-from wilt_exp.data.tables.spelling import counted, label_key, listing, quoted
+from wilt_exp.data.tables.spelling import counted, listing, printable, quoted
 from wilt_exp.data.tables.table import Column, OpenTable, Piece
 from wilt_exp.data.tables.target import find_classes
 from wilt_exp.data.units import twin_labels
@@ -38,22 +39,27 @@ class _Part:
     def of(cls, piece: Piece, target: Column, classes: tuple[str, ...]) -> "_Part":
         table, y = target.table, Labels.of(target, classes).codes(classes)
         if (y == UNKNOWN).any():
-            index = int(np.argmax(y == UNKNOWN))
-            raise target.fault(
-                index,
-                f"no training row has the class {quoted(target.cell(index))}. "
-                f"Correct it to one of {listing(classes)}, or remove the row.",
+            remedy = f"Correct it to one of {listing(classes)}, or remove the row."
+            raise target.faults(
+                y == UNKNOWN,
+                lambda cell: (f"no training row has the class {quoted(cell)}.", remedy),
             )
         labelled = y != MISSING
         if not labelled.any():
             raise UserError(f"{table.title} has no labels in {target.name}. Use it with predict.")
         if not labelled.all():
-            left_out = counted(int((~labelled).sum()), "row")
-            table.remarks.append(f"{table.title}: left out {left_out} with no label.")
+            table.remarks.append(_unlabelled(target, ~labelled))
         return cls(table, piece.where(labelled), y[labelled], np.flatnonzero(labelled) + 1)
 
     def column(self, name: str, key: str) -> Column:
         return self.table.column(self.piece, self.table.require(name, key))
+
+    def column_or_blanks(self, name: str) -> Column:
+        """A column that no key asks for may be absent from the test file."""
+        place = self.table.find(name)
+        if place is None:
+            return Column(self.table, -1, pa.repeat("", len(self.y)), self.piece.rows)
+        return self.table.column(self.piece, place)
 
 
 def read_dataset(path: Path, test_path: Path | None, typed: Roles, options: Options) -> Dataset:
@@ -63,19 +69,20 @@ def read_dataset(path: Path, test_path: Path | None, typed: Roles, options: Opti
     target = table.column(piece, table.require(roles.target, "data.target"))
     classes = find_classes(target, roles.positive)
     parts = [_Part.of(piece, target, classes)]
-    inputs, x, left_out = _take_inputs(parts[0], roles)
+    choice = _choose(parts[0], roles)
+    inputs = tuple(taken.input for taken in choice.inputs)
+    x = np.ascontiguousarray(np.array([taken.values for taken in choice.inputs]).T)
     origin = origin_of(table, inputs, classes)
     if test_path is not None:
         test = open_like(test_path, options, inputs, roles.target, origin)
-        matched, piece = Matched.by_name(test, inputs), test.read()
+        matched = Matched.by_name(test, inputs, np.fmin.reduce(x), np.fmax.reduce(x))
+        piece = test.read()
         target = test.column(piece, test.require(roles.target, "data.target"))
         parts.append(_Part.of(piece, target, classes))
-        x = np.concatenate([x, _narrowed(_test_values(matched, parts[1].piece))])
-    ids = {name: _carried(parts, name, "data.ids") for name in roles.carried}
-    guessed = [name for kind, names in left_out.items() if kind.carried for name in names]
-    ids |= {name: _carried(parts, name, None) for name in guessed}
+        x = np.concatenate([x, narrowed(_test_values(matched, parts[1].piece))])
+    ids = _carried(parts, roles, choice)
     sizes = [len(part.y) for part in parts]
-    groups = None if roles.group is None else _groups(parts, roles.group)
+    groups, coordinates = _groups(parts, roles, choice), _coordinates(parts, roles, choice)
     return Dataset(
         name=path.name,
         inputs=inputs,
@@ -86,11 +93,12 @@ def read_dataset(path: Path, test_path: Path | None, typed: Roles, options: Opti
         source_rows=np.concatenate([part.source_rows for part in parts]),
         supplied=None if test_path is None else np.repeat([TRAIN, TEST], sizes),
         groups=groups,
-        coordinates=_coordinates(parts, roles.coordinates) if roles.coordinates else None,
+        coordinates=coordinates,
         ids=ids,
-        unused=None if roles.features is None else _unused(parts[0], roles, len(x)),
+        unused=None if roles.features is None else _unused(choice, sizes[0], len(x)),
         remarks=(
-            *_describe(roles, classes, inputs, x, left_out),
+            *_describe(roles, classes, inputs, x),
+            *_describe_guesses(choice, parts[0]),
             *(remark for part in parts for remark in part.table.remarks),
         ),
         caveats=() if groups is None else _shared_groups(groups[: sizes[0]], groups[sizes[0] :]),
@@ -98,86 +106,63 @@ def read_dataset(path: Path, test_path: Path | None, typed: Roles, options: Opti
     )
 
 
-def _take_inputs(
-    part: _Part, roles: Roles
-) -> tuple[tuple[Input, ...], Floats, dict[LeftOut, list[str]]]:
-    inputs, columns, left_out = [], [], defaultdict(list)
-    for name in roles.candidates(part.table):
-        categorical = name in roles.categorical
-        chosen = categorical or roles.features is not None
-        taken = take(part.column(name, "data.features"), chosen=chosen, categorical=categorical)
-        if isinstance(taken, LeftOut):
-            left_out[taken].append(name)
-        else:
-            inputs.append(taken.input)
-            columns.append(_narrowed(taken.values))
-    if not inputs:
-        reasons = "".join(f" {_left_out(kind, names)}" for kind, names in left_out.items())
+def _unlabelled(target: Column, rows: Bools) -> str:
+    words = [quoted(word) for word in target.text.filter(rows).unique().to_pylist() if word]
+    cause = f"; {listing(words)} counts as none (see data.missing)" if words else ""
+    return f"{target.table.title}: left out {counted(int(rows.sum()), 'row')} with no label{cause}."
+
+
+def _choose(part: _Part, roles: Roles) -> Choice:
+    table = part.table
+    # Two columns of one name are an error, unless neither of them is asked for.
+    counts = Counter(table.names)
+    names = [name for name in counts if roles.features is None or counts[name] == 1]
+    choice = choose_columns({n: part.column(n, "data.features") for n in names}, part.y, roles)
+    if not choice.inputs:
+        reasons = "".join(f" {_left_out(*item)}" for item in choice.left_out.items())
         raise UserError(
-            f"{part.table.title} has no column to learn from.{reasons} "
+            f"{table.title} has no column to learn from.{reasons} "
             "Check data.features and data.separator."
         )
-    return tuple(inputs), np.ascontiguousarray(np.array(columns).T), left_out
+    return choice
 
 
-def _unused(part: _Part, roles: Roles, rows: int) -> Ints:
+def _unused(choice: Choice, training_rows: int, rows: int) -> Ints:
     """Equal numbers for training rows that agree in the columns left out by `data.features`."""
-    columns: list[Floats] = [np.zeros(len(part.y))]
-    for name in replace(roles, features=None).candidates(part.table):
-        if name not in (roles.features or ()):
-            # A fault in a column that is not used is no reason to stop.
-            with suppress(UserError):
-                taken = take(part.column(name, "data.features"), chosen=False, categorical=False)
-                columns += [] if isinstance(taken, LeftOut) else [taken.values]
+    columns = [np.zeros(training_rows), *(taken.values for taken in choice.unused)]
     labels = twin_labels(np.column_stack(columns))
-    return np.pad(labels, (0, rows - len(labels)), constant_values=-1)
-
-
-def _narrowed(values: Floats) -> Floats:
-    narrow = values.astype(np.float32)
-    return narrow if np.array_equal(narrow, values, equal_nan=True) else values
+    return np.pad(labels, (0, rows - training_rows), constant_values=-1)
 
 
 def _test_values(matched: Matched, piece: Piece) -> Floats:
-    x, unseen = matched.read(piece)
-    if unseen.any():
-        names = [
-            column.name for column in compress(matched.inputs, np.any(unseen, axis=0).tolist())
-        ]
-        matched.table.remarks.append(
-            f"{matched.table.title}: categories of {listing(names)} that training lacks count as "
-            f"missing in {counted(int(unseen.any(axis=1).sum()), 'row')}."
+    values, table = matched.read(piece), matched.table
+    if values.unseen.any():
+        names = [c.name for c in compress(matched.inputs, np.any(values.unseen, axis=0))]
+        table.remarks.append(
+            f"{table.title}: categories of {listing(names)} that training lacks count as "
+            f"missing in {counted(int(values.unseen.any(axis=1).sum()), 'row')}."
         )
-    return np.ascontiguousarray(x)
+    if values.fills.any():
+        table.remarks.append(f"{table.title}: {fills_remark(matched.inputs, values.fills.sum(0))}")
+    return np.ascontiguousarray(values.x)
 
 
-def _carried(parts: Sequence[_Part], name: str, key: str | None) -> Array:
-    """A column that no `key` asks for may be absent from the test file."""
-    cells = [
-        np.full(len(part.y), "", object)
-        if key is None and part.table.find(name) is None
-        else part.column(name, key or "").text.to_numpy(zero_copy_only=False)
-        for part in parts
-    ]
-    return np.concatenate(cells)
+def _carried(parts: Sequence[_Part], roles: Roles, choice: Choice) -> dict[str, Array]:
+    guessed = [name for kind, names in choice.left_out.items() if kind.carried for name in names]
+    columns = {name: [part.column(name, "data.ids") for part in parts] for name in roles.carried}
+    columns |= {name: [part.column_or_blanks(name) for part in parts] for name in guessed}
+    return {
+        name: np.concatenate([column.text.to_numpy(zero_copy_only=False) for column in by_file])
+        for name, by_file in columns.items()
+    }
 
 
-def _groups(parts: Sequence[_Part], name: str) -> Ints:
-    """Numbered in order of appearance, so that a test file cannot renumber the training rows."""
-    numbering: dict[str, int] = {}
-    groups = []
-    for part in parts:
-        column = part.column(name, "data.group")
-        labels = Labels.of(column)
-        codes = [
-            MISSING if label is None else numbering.setdefault(label_key(label), len(numbering))
-            for label in labels.spellings
-        ]
-        groups.append(np.array(codes)[labels.indices])
-        if MISSING in codes:
-            index = int(np.argmax(groups[-1] == MISSING))
-            raise column.fault(index, "the row has no group. Fill it in, or remove data.group.")
-    return np.concatenate(groups)
+def _groups(parts: Sequence[_Part], roles: Roles, choice: Choice) -> Ints | None:
+    if roles.group:
+        return places.named_groups([part.column(roles.group, "data.group") for part in parts])
+    if choice.group:
+        return places.guessed_groups([part.column_or_blanks(choice.group) for part in parts])
+    return None
 
 
 def _shared_groups(train: Ints, test: Ints) -> tuple[str, ...]:
@@ -190,24 +175,18 @@ def _shared_groups(train: Ints, test: Ints) -> tuple[str, ...]:
     )
 
 
-def _coordinates(parts: Sequence[_Part], names: Sequence[str]) -> Floats:
-    def axis(column: Column) -> Floats:
-        values = numbers(column)
-        if np.isnan(values).any():
-            index = int(np.isnan(values).argmax())
-            raise column.fault(index, "the coordinate is missing. Fill it in, or remove the row.")
-        return values
-
-    axes = [[axis(part.column(name, "data.coordinates")) for part in parts] for name in names]
-    return np.column_stack([np.concatenate(values) for values in axes])
+def _coordinates(parts: Sequence[_Part], roles: Roles, choice: Choice) -> Floats | None:
+    if roles.coordinates:
+        pairs = [[part.column(n, "data.coordinates") for n in roles.coordinates] for part in parts]
+        return np.concatenate([places.named_points(pair) for pair in pairs])
+    if choice.coordinates:
+        pairs = [[part.column_or_blanks(name) for name in choice.coordinates] for part in parts]
+        return np.concatenate([places.guessed_points(pair) for pair in pairs])
+    return None
 
 
 def _describe(
-    roles: Roles,
-    classes: tuple[str, ...],
-    inputs: Sequence[Input],
-    x: Floats,
-    left_out: dict[LeftOut, list[str]],
+    roles: Roles, classes: tuple[str, ...], inputs: Sequence[Input], x: Floats
 ) -> Iterator[str]:
     positive = f"; {classes[1]} is positive" if len(classes) == 2 else ""
     yield f"Target {roles.target}: {listing(classes)}{positive}."
@@ -223,7 +202,29 @@ def _describe(
         "Coordinates": list(roles.coordinates),
     }
     yield from (f"{title}: {listing(names)}." for title, names in lists.items() if names)
-    yield from (_left_out(kind, names) for kind, names in left_out.items())
+
+
+def _describe_guesses(choice: Choice, part: _Part) -> Iterator[str]:
+    if any(fills := [taken.fills for taken in choice.inputs]):
+        yield fills_remark([taken.input for taken in choice.inputs], np.array(fills))
+    yield from (_left_out(kind, names) for kind, names in choice.left_out.items())
+    if choice.group:
+        lacking = places.group_codes([part.column_or_blanks(choice.group)]) == MISSING
+        yield (
+            f"Group: {printable(choice.group)}, since its values repeat{_alone(lacking)} "
+            "(see data.group, data.ids)."
+        )
+    if choice.coordinates:
+        points = places.guessed_points([part.column_or_blanks(n) for n in choice.coordinates])
+        yield (
+            f"Coordinates for blocks: {listing(choice.coordinates)}"
+            f"{_alone(np.isnan(points[:, 0]))} (see split)."
+        )
+
+
+def _alone(lacking: Bools) -> str:
+    count = int(lacking.sum())
+    return f"; lacking in {counted(count, 'row')}, each split off on its own" if count else ""
 
 
 def _left_out(kind: LeftOut, names: Sequence[str]) -> str:

@@ -12,6 +12,7 @@ SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space":
 
 Separator: TypeAlias = Literal["comma", "semicolon", "tab", "space", "pipe"]
 Decimal: TypeAlias = Literal["point", "comma"]
+LetterCase: TypeAlias = Literal["keep", "merge"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,10 @@ class Options:
     sheet: str | None = None
     encoding: str | None = None
     missing: tuple[str, ...] | None = None
+    fill_values: bool = True
+    letter_case: LetterCase | None = None
+    target: str | None = None
+    """The class column's name or position."""
     expected: tuple[str, ...] = ()
     """Column names that the caller will ask for. They help to find the header and the sheet."""
     syntax: str = "data.{}={}"

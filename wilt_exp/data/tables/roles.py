@@ -41,13 +41,6 @@ class Roles:
         roles._check()
         return roles
 
-    def candidates(self, table: OpenTable) -> Sequence[str]:
-        """The columns that may become inputs."""
-        if self.features is not None:
-            return self.features
-        taken = {self.target, *self.carried}
-        return [name for name in table.names if name not in taken]
-
     def _check(self) -> None:
         if self.target in (*(self.features or ()), *self.carried):
             raise UserError(f"{self.target} is data.target, so no other data key may name it.")

@@ -4,18 +4,35 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
+BOOLEANS = {"false": "0", "true": "1"}
+FORMULA_STARTS = "=+-@\t\r"
 _LISTED = 12
 _SHOWN_CHARACTERS = 40
 
 
 def label_key(label: str) -> str:
-    """Letter case and spacing do not count, nor does the `.0` that pandas adds to a code."""
-    folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", folded)
+    """Equal for the spellings of one label. Programs write a Boolean as a word or as a digit."""
+    key = _folded(label)
+    return BOOLEANS.get(key, key)
 
 
 def name_key(name: str) -> str:
-    return label_key(name.replace("_", " "))
+    return _folded(name.replace("_", " "))
+
+
+def cased_key(label: str) -> str:
+    """Spacing does not count, nor does the `.0` that pandas adds to a code."""
+    spaced = " ".join(unicodedata.normalize("NFKC", unguarded(label)).split())
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", spaced)
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running `+ve` as a formula."""
+    return cell[1:] if len(cell) > 1 and cell[0] == "'" and cell[1] in FORMULA_STARTS else cell
+
+
+def _folded(text: str) -> str:
+    return cased_key(text).casefold()
 
 
 def natural_key(label: str) -> list[str | float]:

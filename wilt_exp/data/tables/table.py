@@ -1,10 +1,10 @@
 """An opened table: its column names, and its cells a piece at a time."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +12,10 @@ import pyarrow.compute as pc
 
 from wilt_exp.base.arrays import Bools, Ints
 from wilt_exp.base.errors import UserError, suggestion
-from wilt_exp.data.tables.cells import as_text, is_text, offsets
+from wilt_exp.data.tables.cells import as_text, is_text
+from wilt_exp.data.tables.faults import SCREENFUL, BadCell, BadCells
 from wilt_exp.data.tables.options import MAX_COLUMNS, Decimal, Options
+from wilt_exp.data.tables.orange import OrangeHeader
 from wilt_exp.data.tables.spelling import label_key, listing, name_key, printable
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "subtotal", "mean", "average", "summe"}
@@ -50,7 +52,7 @@ class Piece:
         for column in self.columns:
             if filled.all():
                 break
-            filled |= np.diff(offsets(column)) > 0
+            filled |= pc.binary_length(column).to_numpy() > 0
         return self.where(filled)
 
 
@@ -74,9 +76,17 @@ class Column:
     def cell(self, index: int) -> str:
         return as_text(self.values.slice(index, 1))[0].as_py()
 
-    def fault(self, index: int, problem: str) -> UserError:
-        where = f"{self.table.title}, row {self.rows[index]}, column {printable(self.name)}"
-        return UserError(f"{where}: {problem}")
+    def faults(self, bad: Bools, explain: Callable[[str], tuple[str, str]]) -> BadCells:
+        """`explain` gives the problem with a cell's text, and the remedy."""
+        indices = np.flatnonzero(bad)
+        spellings = pc.dictionary_encode(self.text.take(indices)).indices.to_numpy()
+        firsts = indices[np.unique(spellings, return_index=True)[1]]
+        cells = []
+        for index in np.union1d(firsts[:SCREENFUL], indices[: SCREENFUL + 1]).tolist():
+            row = int(self.rows[index])
+            where = f"{self.table.title}, row {row}, column {printable(self.name)}"
+            cells.append(BadCell(row, where, *explain(self.cell(index))))
+        return BadCells(cells)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -90,10 +100,11 @@ class OpenTable:
     has_header: bool = True
     decimal: Decimal | None = None
     """The decimal mark, where the file as a whole shows it."""
-    doubts_point: bool = False
-    """Whether `1.234` may be a thousand and more, since the training table had decimal commas."""
+    doubts_point: Literal["never", "beside whole numbers", "always"] = "never"
+    """When `1.234` may be a thousand and more, in a column that does not show its mark."""
     declared: Mapping[int, tuple[str, ...] | None] = field(default_factory=dict)
     """By place, the categories that the file declares; None declares a number."""
+    orange: OrangeHeader = field(default_factory=OrangeHeader)
     summary_labels: Sequence[str] = ()
     """Classes and categories, such as `average`, that would otherwise mark a summary row."""
     remarks: list[str] = field(default_factory=list)

@@ -7,7 +7,6 @@ import lzma
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +20,8 @@ CHUNK_CHARACTERS = 1 << 22
 _USUAL = ["utf_8", "utf_16", "cp1252"]
 _ENCODING_BYTES = 1 << 25
 _MAX_CELL_LINES = 1_000
+MAX_LINE = 1 << 24
+"""In characters. A cell may hold a polygon as WKT, which can take megabytes."""
 
 
 class Chunk(NamedTuple):
@@ -43,7 +44,7 @@ def read_chunks(path: Path, options: Options) -> Iterator[Chunk]:
             encoding = options.encoding or _encoding(raw.read(_ENCODING_BYTES))
         with opener(path, "rt", encoding=encoding) as file:
             line = 1
-            while text := _whole_records(file):
+            while text := _whole_records(file, path):
                 chunk = Chunk(line, text.removeprefix("\ufeff"), text.count("\n"))
                 line += chunk.line_count
                 yield chunk
@@ -60,14 +61,22 @@ def _encoding(head: bytes) -> str:
     return match.encoding
 
 
-def _whole_records(file: io.TextIOBase) -> str:
-    text = file.read(CHUNK_CHARACTERS) + file.readline()
-    if '"' in text and text.count('"') % 2:
+def _whole_records(file: io.TextIOBase, path: Path) -> str:
+    start = file.read(CHUNK_CHARACTERS)
+    rest = file.readline(MAX_LINE)
+    if '"' in start + rest and (start + rest).count('"') % 2:
         # The chunk may end inside a quoted cell.
-        for line in islice(iter(file.readline, ""), _MAX_CELL_LINES):
-            text += line
-            if line.count('"') % 2:
+        for _ in range(_MAX_CELL_LINES):
+            line = file.readline(MAX_LINE - len(rest))
+            rest += line
+            if not line or line.count('"') % 2:
                 break
+    if len(rest) == MAX_LINE:
+        raise UserError(
+            f"{path} has a row of over {MAX_LINE:,} characters. Check that it is a table with a "
+            "line for each sample."
+        )
+    text = start + rest
     return text if not text or text.endswith("\n") else f"{text}\n"
 
 

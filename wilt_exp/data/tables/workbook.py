@@ -42,6 +42,7 @@ def open_workbook(path: Path, options: Options) -> OpenTable:
         options=options,
         has_header=layout.has_header,
         decimal=decimal,
+        orange=layout.orange,
         remarks=layout.remarks,
     )
 

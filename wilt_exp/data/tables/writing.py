@@ -5,19 +5,18 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from wilt_exp.base.atomic import atomically
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.threads import map_in_order
-from wilt_exp.data.tables.cells import as_text, is_numeric, joined_bytes, offsets, plain
+from wilt_exp.data.tables.cells import as_text, is_numeric, joined, plain
+from wilt_exp.data.tables.spelling import FORMULA_STARTS
 
 _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
 _PIECE_CELLS = 1 << 20
 _PASS_CELLS = 1 << 14
-_FORMULA_STARTS = "=+-@\t\r"
 _HARMLESS = r"^[+-]([\d.,]+([eE][+-]?\d+)?%?|-*)$"
 
 
@@ -72,22 +71,18 @@ def _lines(columns: list[pa.Array], separator: str) -> pa.Buffer:
         for number, place in enumerate(places):
             cells[place] = safe.slice(number * rows, rows)
     cells[-1] = pc.binary_join_element_wise(cells[-1], "", "\n")
-    return joined_bytes(pc.binary_join_element_wise(*cells, separator))
+    return joined(pc.binary_join_element_wise(*cells, separator))
 
 
 def _defused(text: pa.Array) -> pa.Array:
     """Put an apostrophe before text that a spreadsheet would run; signed numbers are harmless."""
-    if not _holds_any(text, _FORMULA_STARTS):
+    if not _holds_any(text, FORMULA_STARTS):
         return text
-    starts = offsets(text)
-    filled = np.flatnonzero(starts[1:] > starts[:-1])
-    first_bytes = np.frombuffer(joined_bytes(text), np.uint8)[starts[filled] - starts[0]]
-    suspects = filled[np.isin(first_bytes, list(_FORMULA_STARTS.encode()))]
-    harmless = pc.match_substring_regex(text.take(suspects), _HARMLESS)
-    formulas = np.zeros(len(text), bool)
-    formulas[suspects] = ~harmless.to_numpy(zero_copy_only=False)
-    if not formulas.any():
+    suspects = pc.is_in(pc.utf8_slice_codeunits(text, 0, 1), pa.array(list(FORMULA_STARTS)))
+    harmful = pc.invert(pc.match_substring_regex(text.filter(suspects), _HARMLESS))
+    if not harmful.true_count:
         return text
+    formulas = pc.replace_with_mask(suspects, suspects, harmful)
     return pc.if_else(formulas, pc.binary_join_element_wise("'", text, ""), text)
 
 
@@ -101,5 +96,5 @@ def _quoted(text: pa.Array, separator: str) -> pa.Array:
 
 
 def _holds_any(text: pa.Array, characters: str) -> bool:
-    everything = joined_bytes(text).to_pybytes()
+    everything = joined(text).to_pybytes()
     return any(byte in everything for byte in characters.encode())

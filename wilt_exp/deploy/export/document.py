@@ -7,10 +7,13 @@ import numpy as np
 
 from wilt_exp.base.arrays import Array, Floats, Json
 from wilt_exp.base.errors import UserError
-from wilt_exp.data.tables.numbers import MISSING_LABELS, MISSING_NUMBERS, missing_codes
+from wilt_exp.data import fill_values
+from wilt_exp.data.tables import numbers
+from wilt_exp.deploy.predict.columns import LISTED_INPUTS
 from wilt_exp.evaluation.decision import SCORE_FLOOR
 from wilt_exp.models.ensemble import Ensemble
 from wilt_exp.models.family import Classifier
+from wilt_exp.models.frame import Frame
 from wilt_exp.models.saved import Model
 
 _EXACT_VALUES = 10_000
@@ -30,31 +33,54 @@ def schema(model: Model) -> list[Json]:
 def example(model: Model) -> Json:
     """A row, and what wilt-exp predicts for it."""
     frame, row = model.frame, {}
-    x = np.nan_to_num(frame.low) if frame.example is None else frame.example
+    held_out = frame.example is not None and not np.isnan(frame.example).all()
+    x = frame.example if frame.example is not None and held_out else np.nan_to_num(frame.low)
     for column, value in zip(model.inputs, x, strict=True):
         coded = column.categories is not None and not np.isnan(value)
         row[column.name] = (column.categories or ())[int(value)] if coded else _finite(value)
     scores = model.scores(x[None].astype(np.float64))
     result: Json = {"predicted": model.classes[model.decision.classify(scores)[0]]}
     result |= {f"score_{c}": s for c, s in zip(model.classes, scores[0].tolist(), strict=True)}
-    return {"row": row, "result": result, "held_out": frame.example is not None}
+    return {"row": row, "result": result, "held_out": held_out}
 
 
 def parameters(model: Model) -> Json:
-    transform, missing = model.frame.transform, model.frame.origin.missing
+    transform = model.frame.transform
     steps = ("floor", "ceiling", "fill", "centre", "scale")
     arrays = {name: getattr(transform, name) for name in steps}
     arrays["axes"] = None if transform.projection is None else transform.projection.T
     return {
-        "missing_words": MISSING_NUMBERS if missing is None else missing,
-        "missing_labels": MISSING_LABELS if missing is None else missing,
-        "missing_codes": [code for code in missing_codes(missing) if np.isfinite(code)],
+        "reading": _reading(model.frame),
         "transform": {"log": transform.log, "dense": transform.dense}
         | {name: None if a is None else _listed(_bounded(a)) for name, a in arrays.items()},
         "slack": threshold_slack(model),
         "members": [_member(member) for member in members(model.classifier)],
         "decision": asdict(model.decision)
         | {"adjusts": model.decision.adjusts, "floor": SCORE_FLOOR},
+    }
+
+
+def fill_limits(frame: Frame) -> tuple[Floats, Floats]:
+    """(inputs,) a usual fill value is missing below the first of these and above the second."""
+    if frame.origin.fill_values:
+        return fill_values.far_limits(frame.low, frame.high)
+    return np.full(len(frame.low), -np.inf), np.full(len(frame.low), np.inf)
+
+
+def _reading(frame: Frame) -> Json:
+    """What the exports need to read a cell as `predict` does."""
+    missing = frame.origin.missing
+    labels = numbers.MISSING_LABELS if missing is None else missing
+    return {
+        "missing_words": (*numbers.MISSING_NUMBERS, *(missing or ())),
+        "missing_labels": (*numbers.SHEET_ERRORS, *labels),
+        "missing_codes": [code for code in numbers.missing_codes(missing) if np.isfinite(code)],
+        "patterns": numbers.PATTERNS,
+        "largest": numbers.LARGEST,
+        "fill_codes": fill_values.CODES,
+        "huge": fill_values.HUGE,
+        "fill_limits": _bounded(np.column_stack(fill_limits(frame))).tolist(),
+        "listed_inputs": LISTED_INPUTS,
     }
 
 

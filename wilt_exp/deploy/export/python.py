@@ -5,7 +5,6 @@ import re
 
 from wilt_exp.deploy.export.document import example, parameters, schema
 from wilt_exp.deploy.export.templating import environment, family_templates
-from wilt_exp.deploy.predict.columns import LISTED_OUTSIDE
 from wilt_exp.models.saved import Model
 
 _SHORT_LITERAL = 80
@@ -24,7 +23,6 @@ def render(model: Model) -> bytes:
         inputs=schema(model),
         example=example(model),
         parameters=parameters(model),
-        listed=LISTED_OUTSIDE,
     )
     return source.encode()
 

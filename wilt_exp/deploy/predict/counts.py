@@ -4,7 +4,7 @@ import numpy as np
 
 from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.data.tables.labels import UNKNOWN
-from wilt_exp.deploy.predict.columns import Prediction
+from wilt_exp.deploy.predict.columns import NO_CLASS, Prediction
 from wilt_exp.evaluation.metrics import confusion_matrix, confusion_metrics, score_metrics
 from wilt_exp.models.saved import Model
 
@@ -17,18 +17,22 @@ class RowCounts:
         self.predicted = np.zeros(count, int)
         self.confusion = np.zeros((count, count), int)
         self.outside_by_input = np.zeros(len(model.inputs), int)
-        self.outside_rows = self.incomplete_rows = self.unknown_labels = 0
+        self.fills_by_input = np.zeros(len(model.inputs), int)
+        self.rows = self.outside_rows = self.incomplete_rows = self.unknown_labels = 0
         self.remarks: list[str] = []
         self.sample = _Sample(count)
 
     def add(self, prediction: Prediction, y: Ints | None) -> None:
-        self.predicted += np.bincount(prediction.predicted, minlength=len(self.predicted))
+        classified = prediction.predicted != NO_CLASS
+        self.rows += len(classified)
+        self.predicted += np.bincount(prediction.predicted[classified], None, len(self.predicted))
+        self.fills_by_input += prediction.values.fills.sum(axis=0)
         self.outside_by_input += prediction.outside.sum(axis=0)
         self.outside_rows += int(prediction.outside.any(axis=1).sum())
-        self.incomplete_rows += int(np.isnan(prediction.x).any(axis=1).sum())
+        self.incomplete_rows += int(np.sum(np.isnan(prediction.values.x).any(axis=1) & classified))
         if y is not None:
             self.unknown_labels += int((y == UNKNOWN).sum())
-            known = np.flatnonzero(y >= 0)
+            known = np.flatnonzero((y >= 0) & classified)
             predicted = prediction.predicted[known]
             self.confusion += confusion_matrix(y[known], predicted, len(self.predicted))
             self.sample.add(y, prediction.scores, known)

@@ -13,6 +13,7 @@ from wilt_exp.base.arrays import Ints
 from wilt_exp.base.console import progress_bar
 from wilt_exp.base.threads import map_in_order
 from wilt_exp.data.tables.cells import as_text, is_text
+from wilt_exp.data.tables.faults import SCREENFUL, BadCell, BadCells
 from wilt_exp.data.tables.labels import Labels
 from wilt_exp.data.tables.matching import Matched, open_like
 from wilt_exp.data.tables.options import Options
@@ -24,6 +25,7 @@ from wilt_exp.deploy.predict.columns import (
     added_names,
     in_pieces,
     kept_name,
+    match_inputs,
     predict_piece,
 )
 from wilt_exp.deploy.predict.counts import RowCounts
@@ -45,7 +47,7 @@ def predict_files(
 
         def counted() -> Iterator[pa.Table]:
             for piece in job.pieces(inputs, tally):
-                bar.update(task, description=f"Predicted {tally.predicted.sum():,} rows")
+                bar.update(task, description=f"Predicted {tally.rows:,} rows")
                 yield piece
 
         write_pieces(counted(), output)
@@ -82,21 +84,36 @@ class _Job:
     def _open(self, path: Path) -> Matched:
         frame, inputs = self.model.frame, self.model.inputs
         table = open_like(path, self.options, inputs, frame.target, frame.origin)
-        return Matched.by_name(table, inputs)
+        return match_inputs(self.model, table)
 
     def _predictions(
         self, matched: Matched, tally: RowCounts
     ) -> Iterator[tuple[list[pa.Array], Prediction]]:
         pieces = (piece for b in matched.table.stream() for piece in in_pieces(self.model, b))
-        for piece, prediction, y in map_in_order(partial(self._predict, matched), pieces):
-            tally.add(prediction, y)
-            yield self._kept_columns(matched, piece, prediction), prediction
+        bad_cells: list[BadCell] = []
+        for piece, prediction in map_in_order(partial(self._predict, matched), pieces):
+            if isinstance(prediction, BadCells):
+                bad_cells += prediction.cells
+                if len(bad_cells) > SCREENFUL:
+                    break
+            elif not bad_cells:
+                tally.add(prediction, self._labels(matched.table, piece))
+                yield self._kept_columns(matched, piece, prediction), prediction
+        if bad_cells:
+            raise BadCells(bad_cells)
 
-    def _predict(self, matched: Matched, piece: Piece) -> tuple[Piece, Prediction, Ints | None]:
-        classes, place = self.model.classes, matched.table.find(self.model.frame.target)
-        labels = None if place is None else Labels.of(matched.table.column(piece, place), classes)
-        prediction = predict_piece(self.model, matched, piece, rule=self.rule)
-        return piece, prediction, None if labels is None else labels.codes(classes)
+    def _predict(self, matched: Matched, piece: Piece) -> tuple[Piece, Prediction | BadCells]:
+        """Bad cells are returned, so that those of later pieces can be listed with them."""
+        try:
+            return piece, predict_piece(self.model, matched, piece, rule=self.rule)
+        except BadCells as error:
+            return piece, error
+
+    def _labels(self, table: OpenTable, piece: Piece) -> Ints | None:
+        classes, place = self.model.classes, table.find(self.model.frame.target)
+        if place is None:
+            return None
+        return Labels.of(table.column(piece, place), classes).codes(classes)
 
     def _kept_columns(
         self, matched: Matched, piece: Piece, prediction: Prediction
@@ -106,7 +123,7 @@ class _Job:
         if self.typed or (self.options.decimal or matched.table.decimal) == "comma":
             for index in self.model.frame.transform.numeric:
                 if is_text(columns[matched.places[index]]):
-                    values = prediction.x[:, index]
+                    values = prediction.values.x[:, index]
                     columns[matched.places[index]] = pa.array(values, from_pandas=True)
         return columns
 

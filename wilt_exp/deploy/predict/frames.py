@@ -1,5 +1,6 @@
 """Prediction on a pandas DataFrame."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,10 +8,17 @@ import pyarrow as pa
 
 from wilt_exp.base.errors import UserError
 from wilt_exp.data.tables.cells import plain
-from wilt_exp.data.tables.matching import Matched, with_origin
+from wilt_exp.data.tables.faults import map_gathering
+from wilt_exp.data.tables.matching import with_origin
 from wilt_exp.data.tables.options import Options
 from wilt_exp.data.tables.table import OpenTable, Piece
-from wilt_exp.deploy.predict.columns import added_names, in_pieces, kept_name, predict_piece
+from wilt_exp.deploy.predict.columns import (
+    added_names,
+    in_pieces,
+    kept_name,
+    match_inputs,
+    predict_piece,
+)
 from wilt_exp.models.saved import Model
 
 if TYPE_CHECKING:
@@ -31,16 +39,15 @@ def predict_frame(model: Model, frame: "pd.DataFrame", *, rule: bool = False) ->
         pieces=(),
         options=with_origin(Options(syntax="data.{}={} in training"), model.frame.origin),
     )
-    matched = Matched.by_name(table, model.inputs)
+    matched = match_inputs(model, table)
     columns = [
         _as_arrow(frame.iloc[:, place]) if place in matched.places else pa.nulls(len(frame))
         for place in range(frame.shape[1])
     ]
     names, whole = added_names(model, rule=rule), Piece(columns, np.arange(len(frame))).trimmed()
-    added = pa.concat_tables(
-        pa.table(predict_piece(model, matched, piece, rule=rule).columns, names)
-        for piece in in_pieces(model, whole)
-    )
+    predict = partial(predict_piece, model, matched, rule=rule)
+    predictions = map_gathering(predict, in_pieces(model, whole))
+    added = pa.concat_tables(pa.table(prediction.columns, names) for prediction in predictions)
     kept = frame.rename(columns={name: kept_name(name, [*names, *table.names]) for name in names})
     return pd.concat([kept, added.to_pandas().set_axis(frame.index)], axis=1)
 

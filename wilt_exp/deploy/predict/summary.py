@@ -9,6 +9,7 @@ from rich.table import Table
 
 from wilt_exp.base.arrays import Floats
 from wilt_exp.base.console import output
+from wilt_exp.data.tables.matching import fills_remark
 from wilt_exp.data.tables.spelling import counted, listing, printable
 from wilt_exp.deploy.predict.counts import RowCounts
 from wilt_exp.evaluation.metrics import TITLES
@@ -31,9 +32,13 @@ def print_summary(model: Model, tally: RowCounts, path: Path) -> None:
 
 
 def _counts(model: Model, tally: RowCounts, path: Path) -> Iterator[str]:
-    rows = int(tally.predicted.sum())
+    rows = tally.rows
     shares = [f"{c} {n:,}" for c, n in zip(model.classes, tally.predicted, strict=True) if n]
-    yield f"Wrote {counted(rows, 'row')} to {path}. Predicted: {listing(shares)}."
+    yield f"Wrote {counted(rows, 'row')} to {path}. Predicted: {listing(shares) or 'none'}."
+    if blank := rows - int(tally.predicted.sum()):
+        yield f"Given no class, for lack of any input: {counted(blank, 'row')}."
+    if tally.fills_by_input.any():
+        yield fills_remark(model.inputs, tally.fills_by_input)
     if tally.outside_rows:
         counts = tally.outside_by_input
         worst = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
@@ -43,7 +48,10 @@ def _counts(model: Model, tally: RowCounts, path: Path) -> Iterator[str]:
             f"({tally.outside_rows / rows:.1%}), in {names}. See the column outside_range."
         )
     if tally.incomplete_rows:
-        yield f"With a missing value or unseen category: {counted(tally.incomplete_rows, 'row')}."
+        yield (
+            f"With a missing value or unseen category: {counted(tally.incomplete_rows, 'row')}. "
+            "See the column missing_inputs."
+        )
     if tally.unknown_labels:
         yield (
             f"Left out of the metrics: {counted(tally.unknown_labels, 'row')} with a label other "

@@ -10,33 +10,39 @@ const fields = [...document.querySelectorAll(".field")].map((box, place) => ({
 const bars = [...document.querySelectorAll(".score")];
 const byId = (id) => document.getElementById(id);
 const along = ({ low, high }, share) => low + share * (high - low);
+const names = (inputs) => listing(inputs, 3);
 let pendingCurves;
 
 function update() {
   const cells = fields.map(readField);
-  const invalid = fields.filter((_, n) => cells[n].invalid);
-  const values = cells.map((cell) => cell.value);
+  const inputsWhere = (holds) => model.inputs.filter((_, n) => holds(cells[n]));
+  const invalid = inputsWhere((cell) => cell.invalid);
+  const missing = inputsWhere((cell) => Number.isNaN(cell.value));
+  const blocked = invalid.length > 0 || missing.length === cells.length;
   clearTimeout(pendingCurves);
-  document.body.classList.toggle("blocked", invalid.length > 0);
-  if (invalid.length) {
+  document.body.classList.toggle("blocked", blocked);
+  if (blocked) {
     byId("predicted").textContent = "–";
-    byId("warning").textContent = `Correct ${names(invalid)}.`;
+    byId("warning").textContent = invalid.length ? `Correct ${names(invalid)}.` : "Enter an input.";
     bars.forEach((bar) => showScore(bar, null, false));
     return;
   }
+  const values = cells.map((cell) => cell.value);
   const { scores, best } = classify(values);
-  const outside = fields.filter((_, n) => cells[n].outside);
+  const outside = inputsWhere((cell) => cell.outside);
+  const warnings = [
+    outside.length && `Outside the training range: ${names(outside)}. The scores may not hold there.`,
+    missing.length && `Classified without ${names(missing)}.`,
+  ];
   byId("predicted").textContent = model.classes[best];
-  byId("warning").textContent = outside.length
-    ? `Outside the training range: ${names(outside)}. The scores may not hold there.`
-    : "";
+  byId("warning").textContent = warnings.filter(Boolean).join(" ");
   bars.forEach((bar, n) => showScore(bar, scores[n], n === best));
   pendingCurves = setTimeout(drawCurves, 30, values, scores.length === 2 ? 1 : best, 0);
 }
 
-function readField({ box, input, entry, slider, note }) {
+function readField({ box, input, entry, slider, note }, place) {
   const chosen = input.categories?.[entry.selectedIndex - 1];
-  const cell = readCell(input, input.categories ? chosen : entry.value);
+  const cell = readCell(place, input.categories ? chosen : entry.value);
   const missing = Number.isNaN(cell.value);
   box.classList.toggle("outside", Boolean(cell.outside));
   box.classList.toggle("missing", missing);
@@ -75,11 +81,6 @@ function drawCurves(values, label, first) {
     box.querySelector("polyline").setAttribute("points", points);
     box.querySelector("polygon").setAttribute("points", `0,1 ${points} 1,1`);
   }
-}
-
-function names(some) {
-  const more = some.length > 3 ? ` and ${some.length - 3} more` : "";
-  return some.slice(0, 3).map(({ input }) => input.name).join(", ") + more;
 }
 
 function slide({ input, entry, slider }) {

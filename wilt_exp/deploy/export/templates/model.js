@@ -48,34 +48,3 @@ function classify(values) {
   }
   return { scores: [1 - positive, positive], best: +(positive >= threshold) };
 }
-
-// A cell as { value }, with `outside` where training never saw its like, or with `invalid`.
-function readCell(input, cell) {
-  const text = String(cell ?? "").trim();
-  if (input.categories) {
-    const code = input.categories.indexOf(text);
-    if (code >= 0) return { value: code };
-    return { value: NaN, outside: text !== "" && !model.missing_labels.includes(text) };
-  }
-  if (text === "" || model.missing_words.includes(text)) return { value: NaN };
-  // A comma is a decimal mark, unless it could as well mark thousands.
-  if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) return { invalid: "Use a point, or no comma" };
-  const plain = text.replace(",", ".").replace("−", "-");
-  const value = /^[-+\d.e]+$/i.test(plain) ? Number(plain) : NaN;
-  if (!Number.isFinite(value)) return { invalid: "Not a number" };
-  if (model.missing_codes.includes(value)) return { value: NaN };
-  return { value, outside: input.low !== null && (value < input.low || value > input.high) };
-}
-
-// For scripts: takes an object with a value for each input's name.
-function predict(row) {
-  const values = model.inputs.map((input) => {
-    if (!Object.hasOwn(row, input.name)) throw new Error(`The row lacks ${input.name}.`);
-    const { value, invalid } = readCell(input, row[input.name]);
-    if (invalid) throw new Error(`${input.name}: ${invalid}.`);
-    return value;
-  });
-  const { scores, best } = classify(values);
-  const named = model.classes.map((label, n) => [`score_${label}`, scores[n]]);
-  return { predicted: model.classes[best], ...Object.fromEntries(named) };
-}
