@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 BOOLEANS = {"false": "0", "true": "1"}
 FORMULA_STARTS = "=+-@\t\r"
+_WHOLE_FLOAT = re.compile(r"-?\d+[.,]0")
 _LISTED = 12
 _SHOWN_CHARACTERS = 40
 
@@ -23,7 +24,7 @@ def name_key(name: str) -> str:
 def cased_key(label: str) -> str:
     """Spacing does not count, nor does the `.0` that pandas adds to a code."""
     spaced = " ".join(unicodedata.normalize("NFKC", unguarded(label)).split())
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", spaced)
+    return spaced[:-2] if _WHOLE_FLOAT.fullmatch(spaced) else spaced
 
 
 def unguarded(cell: str) -> str:

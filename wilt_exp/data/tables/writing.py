@@ -67,17 +67,26 @@ def _lines(columns: list[pa.Array], separator: str) -> pa.Buffer:
     # A wide table has many short columns, which are cheaper to treat several at a time.
     step = max(1, _PASS_CELLS // rows)
     for places in (textual[at : at + step] for at in range(0, len(textual), step)):
-        safe = _quoted(_defused(pa.concat_arrays([cells[place] for place in places])), separator)
+        safe = _escaped(pa.concat_arrays([cells[place] for place in places]), separator)
         for number, place in enumerate(places):
             cells[place] = safe.slice(number * rows, rows)
     cells[-1] = pc.binary_join_element_wise(cells[-1], "", "\n")
     return joined(pc.binary_join_element_wise(*cells, separator))
 
 
+def _escaped(text: pa.Array, separator: str) -> pa.Array:
+    # A spreadsheet may split at a semicolon or tab too, and so start a cell with a formula.
+    special = f'{separator};\t"\r\n'
+    everything = joined(text).to_pybytes()
+    if any(byte in everything for byte in FORMULA_STARTS.encode()):
+        text = _defused(text)
+    if any(byte in everything for byte in special.encode()):
+        text = _quoted(text, special)
+    return text
+
+
 def _defused(text: pa.Array) -> pa.Array:
     """Put an apostrophe before text that a spreadsheet would run; signed numbers are harmless."""
-    if not _holds_any(text, FORMULA_STARTS):
-        return text
     suspects = pc.is_in(pc.utf8_slice_codeunits(text, 0, 1), pa.array(list(FORMULA_STARTS)))
     harmful = pc.invert(pc.match_substring_regex(text.filter(suspects), _HARMLESS))
     if not harmful.true_count:
@@ -86,15 +95,8 @@ def _defused(text: pa.Array) -> pa.Array:
     return pc.if_else(formulas, pc.binary_join_element_wise("'", text, ""), text)
 
 
-def _quoted(text: pa.Array, separator: str) -> pa.Array:
-    # A spreadsheet may split at a semicolon or tab too, and so start a cell with a formula.
-    special = f'{separator};\t"\r\n'
-    if not _holds_any(text, special):
-        return text
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(text, f"[{special}]"), quoted, text)
-
-
-def _holds_any(text: pa.Array, characters: str) -> bool:
-    everything = joined(text).to_pybytes()
-    return any(byte in everything for byte in characters.encode())
+def _quoted(text: pa.Array, special: str) -> pa.Array:
+    needs_quotes = pc.match_substring_regex(text, f"[{special}]")
+    doubled = pc.replace_substring(text.filter(needs_quotes), '"', '""')
+    quoted = pc.binary_join_element_wise('"', doubled, '"', "")
+    return pc.replace_with_mask(text, needs_quotes, quoted)

@@ -77,6 +77,8 @@ def predict_piece(model: Model, matched: Matched, piece: Piece, *, rule: bool) -
 
 def _named(flags: Bools, names: Sequence[str]) -> pa.Array:
     """For each row, the names of its flagged inputs. Each distinct list is spelled once."""
+    if not flags.any():
+        return pa.repeat("", len(flags))
     flagged = np.flatnonzero(flags.any(axis=1))
     packed = np.ascontiguousarray(np.packbits(flags[flagged], axis=1))
     _, firsts, kinds = np.unique(
