@@ -34,11 +34,12 @@ def fills_beyond(values: Floats, low: Floats, high: Floats) -> Bools:
 
 def fills_among(values: Floats) -> Bools:
     """The usual fill values that lie far from the rest of their column."""
-    usual = _are_usual(values)
-    rest = values[~usual & np.isfinite(values)]
-    if not (usual.any() and len(rest)):
-        return np.zeros(len(values), bool)
-    return fills_beyond(values, rest.min(keepdims=True), rest.max(keepdims=True))
+    ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+    if _are_usual(ends).any():
+        rest = values[np.isfinite(values) & ~_are_usual(values)]
+        if len(rest):
+            return fills_beyond(values, rest.min(keepdims=True), rest.max(keepdims=True))
+    return np.zeros(len(values), bool)
 
 
 def _are_usual(values: Floats) -> Bools:

@@ -104,7 +104,7 @@ def test_the_first_pair_makes_the_blocks_and_rows_may_lack_it(load_frame):
     lon = np.where(np.arange(ROWS) == 1, -9999, EAST * GAPS / 1e5)
     data = load_frame(PLOTS.assign(lon=lon, lat=NORTH / 1e5, x=EAST, y=NORTH))
     assert (names(data), list(data.ids)) == (["red", "nir"], ["lon", "lat", "x", "y"])
-    assert "blocks: lon, lat; lacking in 6 rows" in " ".join(data.remarks)
+    assert "Coordinates: lon, lat; lacking in 6 rows" in " ".join(data.remarks)
     rows = split_of(data, "split.size=0.003")
     assert len(np.unique(rows.groups)) == 30 + 6
 

@@ -69,7 +69,7 @@ def test_frequent_codes_that_differ_by_case_are_not_merged_unasked(load_frame, c
 
 
 def test_words_and_slips_that_differ_by_case_are_merged(load_frame):
-    frame = with_labels(Oak=21, oak=20, OAK=20, BS=27, Bs=2)
+    frame = with_labels(Oak=21, oak=20, OAK=19, BS=27, Bs=2, **{"Oak.": 1})
     assert load_frame(frame).classes == ("Oak", "BS")
 
 

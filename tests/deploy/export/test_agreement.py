@@ -19,7 +19,7 @@ SOILS = ["+loam", "BS", "Bs", "sand"]
 NAN = np.nan
 # The cells, the numbers that they mean, and what ONNX is given where that differs.
 ROWS = [
-    (["0,5", "1 200", "Sand", "1", "TRUE"], [0.5, 1200, 3, 1, 1], {}),
+    (["0,5", "1 200", "Sand.", "1", "TRUE"], [0.5, 1200, 3, 1, 1], {}),
     (["−0,25", "1e12", "'+loam", "false", "0"], [-0.25, 1e12, 0, 0, 0], {}),
     (["-9999", "-7777", "Bs", "0.0", "false"], [NAN, NAN, 2, 0, 0], {0: -9999, 1: -7777}),
     (["9,97e36", "#DIV/0!", "bs", "", "n.d."], [NAN, NAN, NAN, NAN, NAN], {0: 9.97e36, 2: 4}),

@@ -8,9 +8,10 @@ from wilt_exp.base.errors import UserError
 from wilt_exp.data.tables.cells import is_compound
 from wilt_exp.data.tables.faults import map_gathering
 from wilt_exp.data.tables.kinds import IDENTIFIER, LeftOut, Taken, take, take_chosen
-from wilt_exp.data.tables.labels import as_input
+from wilt_exp.data.tables.labels import Labels, as_input
 from wilt_exp.data.tables.leaks import copies_class, settles_class
 from wilt_exp.data.tables.numbers import numbers_and_words
+from wilt_exp.data.tables.options import MAX_CLASSES
 from wilt_exp.data.tables.places import LEAST_PLACES, find_group, group_codes, holds_points
 from wilt_exp.data.tables.roles import Roles
 from wilt_exp.data.tables.rules import coordinate_pairs, is_named_as
@@ -97,7 +98,9 @@ class _Guesser:
         if is_named_as("bookkeeping", column.name):
             return _BOOKKEEPING
         if _is_identifier(column):
-            return _COPY if copies_class(as_input(group_codes([column])), self.y) else IDENTIFIER
+            few = column.distinct_cells <= 2 * MAX_CLASSES
+            is_copy = few and copies_class(as_input(group_codes([column])), self.y)
+            return _COPY if is_copy else IDENTIFIER
         return _META if column.place in column.table.orange.meta else take(column)
 
 
@@ -107,7 +110,7 @@ def _is_identifier(column: Column) -> bool:
         return is_named_as("identifier", column.name)
     values, _ = numbers_and_words(column)
     measured = ((values > 0) & (values < 1)).any()
-    return not measured and group_codes([column]).max() + 1 >= LEAST_PLACES
+    return not measured and len(set(Labels.of(column).spellings) - {None}) >= LEAST_PLACES
 
 
 def _refuse_settling(inputs: Sequence[Taken], y: Ints, target: Column) -> None:

@@ -135,14 +135,13 @@ def _numbers_rows(column: Column, values: Floats) -> bool:
 
 
 def _is_mostly_distinct(column: Column) -> bool:
-    count, rows = pc.count_distinct(column.text).as_py(), len(column.rows)
+    count, rows = column.distinct_cells, len(column.rows)
     return count >= _FEW and count > (0.5 if count > 5 * _FEW else 0.9) * rows
 
 
 def _categories(column: Column) -> Taken:
-    count = pc.count_distinct(column.text).as_py()
-    if count > MAX_CATEGORIES + _FEW:
-        raise _too_many(column, count)
+    if column.distinct_cells > MAX_CATEGORIES + _FEW:
+        raise _too_many(column, column.distinct_cells)
     categories, codes = learn_labels(column)
     if len(categories) > MAX_CATEGORIES:
         raise _too_many(column, len(categories))

@@ -116,7 +116,7 @@ def _choose(part: _Part, roles: Roles) -> Choice:
     table = part.table
     # Two columns of one name are an error, unless neither of them is asked for.
     counts = Counter(table.names)
-    names = [name for name in counts if roles.features is None or counts[name] == 1]
+    names = [name for name in counts if counts[name] == 1 or name in (roles.features or counts)]
     choice = choose_columns({n: part.column(n, "data.features") for n in names}, part.y, roles)
     if not choice.inputs:
         reasons = "".join(f" {_left_out(*item)}" for item in choice.left_out.items())
@@ -217,7 +217,7 @@ def _describe_guesses(choice: Choice, part: _Part) -> Iterator[str]:
     if choice.coordinates:
         points = places.guessed_points([part.column_or_blanks(n) for n in choice.coordinates])
         yield (
-            f"Coordinates for blocks: {listing(choice.coordinates)}"
+            f"Coordinates: {listing(choice.coordinates)}"
             f"{_alone(np.isnan(points[:, 0]))} (see split)."
         )
 

@@ -53,6 +53,8 @@ def find_group(identifiers: Sequence[Column]) -> str | None:
     """The identifier with repeated values; of nested ones, such as plots in stands, the widest."""
     repeated = {}
     for column in identifiers:
+        if column.distinct_cells == len(column.rows):
+            continue
         codes = group_codes([column])
         if LEAST_PLACES <= codes.max() + 1 <= _MOST_DISTINCT * np.sum(codes != MISSING):
             repeated[column.name] = codes

@@ -12,8 +12,8 @@ _SHOWN_CHARACTERS = 40
 
 
 def label_key(label: str) -> str:
-    """Equal for the spellings of one label. Programs write a Boolean as a word or as a digit."""
-    key = _folded(label)
+    """Equal for the spellings of one label: `Oak` and `oak.`, or `True` and `1`."""
+    key = re.sub(r"(?<=\w)\.$", "", _folded(label))
     return BOOLEANS.get(key, key)
 
 

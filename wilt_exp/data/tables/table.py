@@ -73,6 +73,10 @@ class Column:
     def text(self) -> pa.Array:
         return as_text(self.values)
 
+    @cached_property
+    def distinct_cells(self) -> int:
+        return pc.count_distinct(self.text).as_py()
+
     def cell(self, index: int) -> str:
         return as_text(self.values.slice(index, 1))[0].as_py()
 

@@ -11,7 +11,11 @@ function casedKey(label) {
 // By way of capitals, so that ß equals ss.
 const folded = (text) => casedKey(text).toUpperCase().toLowerCase();
 const nameKey = (name) => folded(name.replaceAll("_", " "));
-const labelKey = (label) => BOOLEANS.get(folded(label)) ?? folded(label);
+
+function labelKey(label) {
+  const key = folded(label).replace(/(?<=[\p{L}\p{N}_])\.$/u, "");
+  return BOOLEANS.get(key) ?? key;
+}
 
 // A cell as { value }, with `outside` where training never saw its like, or with `invalid`.
 function readCell(place, cell) {
