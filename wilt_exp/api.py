@@ -39,6 +39,8 @@ class Predictor:
     """A saved model that takes DataFrames."""
 
     model: Model
+    path: Path
+    """Of its record, or of its own file."""
 
     @property
     def inputs(self) -> list[str]:
@@ -57,9 +59,10 @@ class Predictor:
     def export(self, kind: str, path: Path | str) -> None:
         """Write the model as python, html, onnx or rules."""
         from wilt_exp.deploy.export import export_model
-        from wilt_exp.deploy.outputs import check_output
+        from wilt_exp.deploy.outputs import check_not_trained_on, check_output
 
-        check_output(Path(path), [])
+        check_output(Path(path), [self.path])
+        check_not_trained_on(Path(path), self.model.frame.origin, self.path)
         export_model(self.model, kind, Path(path))
 
 
@@ -73,5 +76,5 @@ def load_model(
     """The selected model of a record, or that of another trial."""
     from wilt_exp.deploy.loading import open_model
 
-    path = record.path if isinstance(record, Record) else record
-    return Predictor(open_model(path, trial, last_epoch, trust_code))
+    path = record.path if isinstance(record, Record) else Path(record)
+    return Predictor(open_model(path, trial, last_epoch, trust_code), path.absolute())

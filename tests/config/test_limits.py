@@ -31,7 +31,7 @@ def overlay(tmp_path):
         (levels("k0: a", tenfold("${{.k{}}}")), "interpolations"),
         (levels("k0: a", tenfold("${{oc.select:k{},x}}")), "interpolations"),
         (levels("k0: [1]", lambda n: f"k{n}: {[f'${{k{n - 1}}}'] * 10}"), "interpolations"),
-        (levels("k0: a", lambda n: f"k{n}: ${{k{n - 1}}}", 2000), "interpolations|too deeply"),
+        (levels("k0: a", lambda n: f"k{n}: ${{k{n - 1}}}", 2000), "interpolations|RecursionError"),
         ("k: " + "[" * 300 + "]" * 300, "nested"),
         ("a: ${b}\nb: ${a}", "Recursive"),
     ],

@@ -70,8 +70,8 @@ def test_a_search_moves_towards_better_candidates(train, metric, direction):
     study = optuna.load_study(study_name=None, storage=storage)
     assert study.direction.name == direction
     assert record.summary["search"]["best"]["value"] == study.best_value
-    cases = record.trials.groupby("candidate")["model.min_cases"].first()
-    assert cases[20:].median() < 60
+    gains = [trial.value * (1 if direction == "MAXIMIZE" else -1) for trial in study.trials]
+    assert sum(gains[20:]) > sum(gains[:20])
 
 
 def test_repeated_studies_of_different_seeds_share_no_split(train):

@@ -24,7 +24,8 @@ class Shares(Classifier):
     sharpness: float = 1.0
 
     def scores(self, x):
-        return np.tile(self.shares**self.sharpness / np.sum(self.shares**self.sharpness), (len(x), 1))
+        sharpened = self.shares**self.sharpness
+        return np.tile(sharpened / sharpened.sum(), (len(x), 1))
 
 @dataclass(frozen=True, kw_only=True)
 class Faulty(Family):

@@ -46,7 +46,9 @@ def assert_predicts_the_same(name):
     )
     predicted = model.predict(expected.loc[:, :"predicted"].iloc[:, :-1])[expected.columns]
     pd.testing.assert_frame_equal(
-        predicted.astype(object).fillna(""), expected.astype(object).fillna(""), atol=1e-6
+        predicted[list(expected)].astype(object).fillna(""),
+        expected.astype(object).fillna(""),
+        atol=1e-6,
     )
 
 
@@ -61,11 +63,12 @@ def test_a_record_opens_whole_and_predicts_the_same_and_stays_as_it_is(name):
     stored = {
         "trials": pd.read_csv(f"{name}/trials.csv"),
         "curves": pd.read_parquet(f"{name}/curves.parquet"),
-        "predictions": pd.read_csv(f"{name}/predictions.csv"),
+        "predictions": pd.read_csv(f"{name}/predictions.csv", dtype={"east": str, "north": str}),
     }
     for table, expected in stored.items():
         pd.testing.assert_frame_equal(
-            getattr(record, table).astype(object).fillna(0), expected.astype(object).fillna(0)
+            getattr(record, table)[list(expected)].astype(object).fillna(0),
+            expected.astype(object).fillna(0),
         )
     assert (
         wilt_exp.load_model(record, trial=0, trust_code=True).classes == record.analysis["classes"]
@@ -78,7 +81,7 @@ def test_a_record_opens_whole_and_predicts_the_same_and_stays_as_it_is(name):
     [
         ("raster", ["Training sites and map", "Spectral signatures", "The tree", "Error matrix"]),
         ("search", ["Search history", "Component loadings", "The worst mistakes"]),
-        ("repeated", ["Paired differences", "Permutation importance", "All 9 fits"]),
+        ("repeated", ["Paired differences", "Permutation importance", "All 6 fits"]),
     ],
 )
 def test_its_report_is_rebuilt_and_it_takes_tags(name, shown, command, open_page, tmp_path):

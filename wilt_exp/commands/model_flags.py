@@ -25,11 +25,15 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_model(arguments: argparse.Namespace) -> "Model":
+    """Refuses an output that would replace what the model was trained on."""
     from wilt_exp.deploy.loading import open_model
+    from wilt_exp.deploy.outputs import check_not_trained_on
 
-    return open_model(
+    model = open_model(
         arguments.record,
         trial=arguments.trial,
         last_epoch=arguments.last_epoch,
         trust_code=arguments.trust_code,
     )
+    check_not_trained_on(arguments.output, model.frame.origin, arguments.record)
+    return model

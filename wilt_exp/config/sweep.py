@@ -20,6 +20,8 @@ from wilt_exp.config.overrides import MOST_ARMS, Axis, Change, parse, unknown_ke
 from wilt_exp.config.settings import Settings, check_settings, family_of, with_absolute_paths
 from wilt_exp.record.sweep import SWEEP, Sweep
 
+_FAMILY_KEYS = ("model.family", "model._target_")
+
 
 class Template:
     """A composed config in which plain values can be set at almost no cost."""
@@ -136,9 +138,9 @@ def _grid(composer: Composer, axes: Sequence[Axis], labels: Keys) -> Iterator[Ar
 
 
 def _is_plain(change: Change) -> bool:
-    return (
-        not change.prefix and not isinstance(change.value, dict) and "${" not in str(change.value)
-    )
+    if change.prefix or change.key in _FAMILY_KEYS:
+        return False
+    return not isinstance(change.value, dict) and "${" not in str(change.value)
 
 
 def _template(
@@ -148,7 +150,8 @@ def _template(
     used = {n for n, axis in enumerate(axes) if axis.is_group}
     composition = composer.compose([changes[n] for n in sorted(used)])
     raw = composition.config
-    ignored = family_of(raw).capabilities.unused_keys
+    family = {change.key: change.value for change in changes if change.key in _FAMILY_KEYS}
+    ignored = family_of(updated(raw, family)).capabilities.unused_keys
     if "optimizer" in ignored:
         raw = raw | {"optimizer": None}
     if "loss" in ignored:

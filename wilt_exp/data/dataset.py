@@ -10,10 +10,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from wilt_exp.base.arrays import Array, Floats, Ints, Json
+from wilt_exp.base.arrays import Array, Floats, Ints
 from wilt_exp.base.plugins import Plugins
 from wilt_exp.base.scenes import Scene
-from wilt_exp.base.sections import Section
+from wilt_exp.base.sections import Section, as_list
+from wilt_exp.data.origin import Origin
 from wilt_exp.data.units import numbered_by_first_row, twin_labels
 
 EMBEDDED = Path(__file__).parent / "embedded"
@@ -48,7 +49,7 @@ class Dataset:
     groups: Ints | None = None
     """(rows,) rows with one number stay on one side of a split."""
     coordinates: Floats | None = None
-    """(rows, 2), for `split=blocks`."""
+    """(rows, 2), for `split=blocks`. NaN where a row's place is not known."""
     unused: Ints | None = None
     """(rows,) tells rows apart by the columns that were not chosen as inputs, so that every choice
     of inputs gets the same split."""
@@ -58,8 +59,9 @@ class Dataset:
     """Sentences on how the data was read: which columns were taken how, what was left out."""
     caveats: tuple[str, ...] = ()
     """Validity notes that hold for any result on this data."""
-    origin: Json = field(default_factory=dict)
-    """What a saved model must remember of its source, such as an image's bands. Kept small."""
+    auto_clip: bool = True
+    """Whether `features.clip=auto` clips. Data with a published protocol is scaled as it says."""
+    origin: Origin = field(default_factory=Origin)
     scene: Scene | None = None
     images: tuple[Path, ...] = ()
     """Of imagery: what the report shows of the training sites, and the files to map."""
@@ -93,6 +95,10 @@ class Source(Section, ABC):
     @property
     def free_keys(self) -> tuple[str, ...]:
         return self.path_keys
+
+    @property
+    def paths(self) -> list[Path]:
+        return [Path(own) for key in self.path_keys for own in as_list(getattr(self, key)) if own]
 
     @abstractmethod
     def load(self) -> Dataset: ...

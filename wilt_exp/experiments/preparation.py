@@ -1,19 +1,18 @@
 """Reading each data set once, and preparing each split once."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
 from wilt_exp.base.arrays import Floats, Ints, Keys
 from wilt_exp.base.documents import digest
 from wilt_exp.base.errors import UserError
-from wilt_exp.base.sections import as_list
 from wilt_exp.base.tensors import pack
 from wilt_exp.config.settings import Settings
 from wilt_exp.data.dataset import Dataset, Source
+from wilt_exp.data.origin import fingerprint, start_and_size
 from wilt_exp.data.splits import Partition, partition
 from wilt_exp.models.family import Job, Problem
 from wilt_exp.models.frame import Frame
@@ -21,7 +20,6 @@ from wilt_exp.models.saved import frame_parts
 from wilt_exp.record.batches import ROLES, PackedSplit
 from wilt_exp.record.results import DataCounts
 
-_HASHED_BYTES = 1 << 22
 MEMORY_BUDGET = 400e6
 """Bytes of prepared splits that are kept, or fitted together."""
 
@@ -127,7 +125,7 @@ class Preparer:
 
     def dataset(self, source: Source) -> Dataset:
         if source not in self.loaded:
-            dataset = source.load()
+            dataset = _loaded(source)
             self.loaded[source] = LoadedData(dataset, _table_key(source, dataset))
         return self.loaded[source].dataset
 
@@ -144,16 +142,22 @@ class Preparer:
         return self._prepared[key]
 
 
+def _loaded(source: Source) -> Dataset:
+    dataset = source.load()
+    files = [path for path in (*source.paths, *dataset.images) if path.is_file()]
+    origin = replace(dataset.origin, files=tuple(sorted(set(map(fingerprint, files)))))
+    return replace(dataset, origin=origin)
+
+
 def _table_key(source: Source, dataset: Dataset) -> str:
     """It is taken from the files, where there are any."""
-    paths = [path for key in source.path_keys for path in as_list(getattr(source, key)) if path]
+    paths = source.paths
     hashed = hashlib.sha256(repr((source.source, len(dataset.y), dataset.classes)).encode())
     is_ours = type(source).__module__.startswith("wilt_exp.")
-    if not (paths or is_ours) or not all(Path(path).is_file() for path in paths):
+    if not (paths or is_ours) or not all(path.is_file() for path in paths):
         return dataset.digest
-    for path in map(Path, paths):
-        with path.open("rb") as file:
-            hashed.update(file.read(_HASHED_BYTES) + b"%d" % path.stat().st_size)
+    for path in paths:
+        hashed.update(start_and_size(path))
     return hashed.hexdigest()
 
 
@@ -161,7 +165,9 @@ def _prepare(data: LoadedData, settings: Settings) -> Prepared:
     dataset, can = data.dataset, settings.model.capabilities
     rows = partition(dataset, settings.split, settings.cleaning)
     x, y = dataset.x[rows.train], dataset.y[rows.train]
-    transform = settings.features.fit(dataset.inputs, x, y, dense=not can.missing_values)
+    transform = settings.features.fit(
+        dataset.inputs, x, y, dense=not can.missing_values, auto_clip=dataset.auto_clip
+    )
     held_out = np.concatenate([rows.test[:1], rows.val[:1]])
     frame = Frame(
         target=dataset.target,

@@ -15,7 +15,7 @@ from wilt_exp.base.errors import UserError
 from wilt_exp.deploy.export import export_model
 from wilt_exp.deploy.predict import predict_frame
 from wilt_exp.evaluation.decision import Decision
-from wilt_exp.models.family import Classifier, State
+from wilt_exp.models.classifier import Classifier, State
 
 CALIBRATED = Decision(slope=0.6, intercept=-0.4, threshold=0.3, calibrated=True)
 MODELS = {
@@ -169,7 +169,7 @@ def test_page_follows_what_is_typed_and_keeps_names_as_text(calculator):
     page.click("#example")
     assert shown_scores(page) == pytest.approx(example, abs=1e-4)
     page.click("#clear")
-    assert shown_scores(page) == pytest.approx(model.scores(np.full((1, 4), np.nan))[0], abs=1e-4)
+    assert set(page.locator("output").all_text_contents()) == {"–"}
 
 
 def test_a_slider_sets_its_input_and_its_curve_is_the_score(calculator):

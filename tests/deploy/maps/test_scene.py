@@ -1,4 +1,3 @@
-
 import pytest
 
 from tests.scenes import load, model_of, noise, three_classes, write_image

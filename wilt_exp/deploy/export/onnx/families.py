@@ -6,7 +6,7 @@ import numpy as np
 
 from wilt_exp.deploy.export.document import unsupported
 from wilt_exp.deploy.export.onnx.graph import Graph
-from wilt_exp.models.family import Classifier
+from wilt_exp.models.classifier import Classifier
 from wilt_exp.models.maxlike import Gaussians
 from wilt_exp.models.network import Network
 from wilt_exp.models.tree.fitted import Tree
