@@ -101,7 +101,8 @@ def data_overrides(name, folder):
         return plot_data(folder / "plots.csv")
     if name == "supplied":
         plots(seed=1).to_csv(folder / "test.csv", index=False)
-        return [*as_data(plots(), folder / "plots.csv"), f"data.test_path={folder / 'test.csv'}"]
+        keys = [f"data.test_path={folder / 'test.csv'}", "data.ids=[stand,east,north]"]
+        return [*as_data(plots(), folder / "plots.csv"), *keys]
     if name == "raster":
         boxes = [("ab"[n % 2], pixel_box(5 * n, 3 * n, 5 * n + 4, 3 * n + 9)) for n in range(10)]
         image, sites = (

@@ -209,7 +209,7 @@ def _describe_guesses(choice: Choice, part: _Part) -> Iterator[str]:
         yield fills_remark([taken.input for taken in choice.inputs], np.array(fills))
     yield from (_left_out(kind, names) for kind, names in choice.left_out.items())
     if choice.group:
-        lacking = places.group_codes([part.column_or_blanks(choice.group)]) == MISSING
+        lacking = Labels.of(part.column_or_blanks(choice.group)).missing
         yield (
             f"Group: {printable(choice.group)}, since its values repeat{_alone(lacking)} "
             "(see data.group, data.ids)."

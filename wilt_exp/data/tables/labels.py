@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from wilt_exp.base.arrays import Floats, Ints
+from wilt_exp.base.arrays import Bools, Floats, Ints
 from wilt_exp.base.errors import UserError
 from wilt_exp.data.tables.numbers import MISSING_LABELS, SHEET_ERRORS
 from wilt_exp.data.tables.spelling import (
@@ -41,6 +41,10 @@ class Labels:
         encoded = pc.dictionary_encode(column.text)
         spellings = [None if s in words else s for s in encoded.dictionary.to_pylist()]
         return cls(spellings, encoded.indices.to_numpy())
+
+    @property
+    def missing(self) -> Bools:
+        return np.array([spelling is None for spelling in self.spellings])[self.indices]
 
     def variants(self, key: Callable[[str], str]) -> list[Counter[str]]:
         """For each label, the number of cells in each of its spellings."""

@@ -14,6 +14,7 @@ from wilt_exp.data.tables.table import Column
 
 LEAST_PLACES = 5
 """Fewer groups or points than this cannot fill a training, a validation and a test set."""
+_SAMPLE_ROWS = 10_000
 _MOST_DISTINCT = 0.9
 """An identifier with a stray duplicate is no group."""
 _NO_GROUP = ("the row has no group.", "Fill it in, or remove data.group.")
@@ -36,7 +37,7 @@ def group_codes(columns: Sequence[Column]) -> Ints:
 
 def named_groups(columns: Sequence[Column]) -> Ints:
     for column in columns:
-        if (lacking := group_codes([column]) == MISSING).any():
+        if (lacking := Labels.of(column).missing).any():
             raise column.faults(lacking, lambda cell: _NO_GROUP)
     return group_codes(columns)
 
@@ -103,4 +104,5 @@ def holds_points(pair: Sequence[Column]) -> bool:
     """Whether columns with the names of coordinates hold some, and not an aspect's 0 and 1."""
     points = guessed_points(pair)
     located = points[~np.isnan(points[:, 0])]
-    return len(np.unique(located[:, 0] + 1j * located[:, 1])) >= LEAST_PLACES
+    sample = located[:: len(located) // _SAMPLE_ROWS + 1]
+    return len(np.unique(sample, axis=0)) >= LEAST_PLACES
