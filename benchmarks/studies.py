@@ -45,6 +45,25 @@ def report_seconds(folder: Path, *overrides: str) -> float:
     return float(usage.output.split()[-1])
 
 
+def _growth(folder: Path) -> Figure:
+    def sweep(sizes: str) -> tuple[str, ...]:
+        return "-m", f"model.hidden={sizes}", "seed=range(300)", EPOCHS
+
+    alone, fresh = (train(folder, *sweep(sizes))[0].seconds for sizes in ("11", "range(1,12)"))
+    grown = []
+    for _ in range(3):
+        train(folder, *sweep("range(1,11)"), repeats=1)
+        grown.append(run_command("train", *sweep("range(1,12)"), "out=record", folder=folder))
+    seconds = min(usage.seconds for usage in grown)
+    return Figure(
+        "a sweep of 3,000 fits grows by 300",
+        f"{seconds:.2f} s",
+        f"those 300 alone {alone:.2f} s; all afresh {fresh:.2f} s",
+        "as the 300 alone",
+        seconds <= 1.1 * alone,
+    )
+
+
 def run(folder: Path) -> Iterator[Figure]:
     imports: list[Usage] = []
 
@@ -88,6 +107,7 @@ def run(folder: Path) -> Iterator[Figure]:
         "1.5 GB",
         large.megabytes < 1500,
     )
+    yield _growth(folder)
     for what, overrides, limit in (
         ("one fit", (), 0.7),
         ("3,000 fits", ("study=repeated_validation", EPOCHS), 1.5),

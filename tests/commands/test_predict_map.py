@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,8 @@ SCENES = {
     "chiapas polygons": ("chiapas_landsat7", CHIAPAS, "training_data.shp", "class"),
     "chiapas raster": ("chiapas_landsat7", "LE7*.gtif", "training_data.gtif", "class"),
 }
+
+SCENE = Path(__file__).parents[1] / "fixtures/format1/scene.tif"
 
 
 @pytest.fixture(scope="module")
@@ -140,3 +143,16 @@ def test_real_scenes_train_and_classify_as_they_are(shared_data, tmp_path, scene
         names = np.array([drawn.tags(1)[f"CLASS_{code}"] for code in codes])
     assert record.summary["test"]["kappa"] > 0.15
     assert np.mean(names == rows["actual"].astype(str)) > 0.4
+
+
+def test_a_map_never_replaces_the_label_raster(command, tmp_path):
+    with rasterio.open(SCENE) as scene:
+        band, profile = scene.read(1), scene.profile
+    with rasterio.open(tmp_path / "labels.tif", "w", **profile | {"count": 1}) as labels:
+        labels.write(1 + (band > np.median(band)).astype(band.dtype), 1)
+    before = (tmp_path / "labels.tif").read_bytes()
+    data = ["data=raster", f"data.images={SCENE}", f"data.labels={tmp_path / 'labels.tif'}"]
+    wilt_exp.run(*data, "model=maxlike", "split=stratified", out=tmp_path / "mine")
+    refusal = command("predict", "mine", SCENE, "-o", "labels.tif", succeeds=False)
+    assert "holds this model's training data" in refusal.stderr
+    assert (tmp_path / "labels.tif").read_bytes() == before

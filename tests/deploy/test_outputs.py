@@ -1,9 +1,9 @@
 import shutil
 
 import pytest
-from tests.plots import plots
 
 import wilt_exp
+from tests.experiments.tables import plots
 from wilt_exp.base.errors import UserError
 
 REFUSAL = "holds this model's training data"
@@ -14,7 +14,7 @@ def record(train, tmp_path):
     for seed, name in enumerate(["train", "test", "new"]):
         plots(seed=seed).to_csv(tmp_path / f"{name}.csv", index=False)
     files = [f"data.path={tmp_path / 'train.csv'}", f"data.test_path={tmp_path / 'test.csv'}"]
-    return train("model=maxlike", "data=file", "data.target=cover", *files, out="mine")
+    return train("model=maxlike", "data=file", "data.target=label", *files, out="mine")
 
 
 @pytest.mark.parametrize("table", ["train.csv", "test.csv"])

@@ -1,5 +1,8 @@
 """What the studies report and keep, worked out again from their tables."""
 
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import optuna
 import pytest
@@ -8,6 +11,7 @@ from scipy import stats
 
 from tests.experiments.tables import as_data, plot_data, plots
 from wilt_exp.evaluation.statistics import holm
+from wilt_exp.experiments.studies.search import advisor
 from wilt_exp.views.comparison import compare
 
 QUICK = "trainer.max_epochs=30"
@@ -62,7 +66,7 @@ def test_overfitting_corrects_its_p_over_the_sizes(train):
 
 @pytest.mark.parametrize(("metric", "direction"), [("macro_f1", "MAXIMIZE"), ("brier", "MINIMIZE")])
 def test_a_search_moves_towards_better_candidates(train, metric, direction):
-    space = ["model=tree", "model.min_cases=range(1,170)", "study.val_seeds=2", "study.batch=4"]
+    space = ["optimizer.l2=tag(log,interval(1e-4,1e2))", "study.val_seeds=2", "study.batch=4"]
     record = train("study=search", "study.trials=40", f"study.metric={metric}", *space)
     storage = optuna.storages.JournalStorage(
         JournalFileBackend(str(record.path / "optuna.journal"))
@@ -70,8 +74,9 @@ def test_a_search_moves_towards_better_candidates(train, metric, direction):
     study = optuna.load_study(study_name=None, storage=storage)
     assert study.direction.name == direction
     assert record.summary["search"]["best"]["value"] == study.best_value
-    gains = [trial.value * (1 if direction == "MAXIMIZE" else -1) for trial in study.trials]
-    assert sum(gains[20:]) > sum(gains[:20])
+    # Penalties above 0.3 are poor, and random draws would put 8 of these 20 there.
+    penalties = record.trials.groupby("candidate")["optimizer.l2"].first()
+    assert (penalties[20:] > 0.3).sum() <= 4
 
 
 def test_repeated_studies_of_different_seeds_share_no_split(train):
@@ -111,3 +116,30 @@ def test_a_sweep_keeps_the_best_configuration_by_a_metric_that_rises(train):
     (league,) = record.summary["ranking"]["leagues"]
     assert [own["keys"]["model.max_depth"] for own in league] == list(best.index)
     assert record.summary["selected"] == league[0]["keys"]
+
+
+@pytest.mark.parametrize("module", ["optuna.samplers", advisor.__name__])
+def test_optunas_warnings_are_silenced_whoever_they_are_attributed_to(module, recwarn):
+    with advisor.quietly():
+        warnings.warn_explicit("experimental", FutureWarning, "file.py", 1, module)
+        warnings.warn_explicit("the user's", FutureWarning, "file.py", 2, "nets")
+    assert [str(warning.message) for warning in recwarn] == ["the user's"]
+
+
+def test_runs_in_threads_equal_the_same_runs_alone(train):
+    def curves(seed):
+        return train(
+            "model=deep", "model.dropout=0.3", "trainer.max_epochs=8", f"seed={seed}"
+        ).curves
+
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(curves, range(2)))
+    for seed, found in enumerate(together):
+        assert found.equals(curves(seed))
+
+
+def test_a_clipped_input_is_named(train, tmp_path):
+    table = plots()
+    table.loc[::40, "red"] = 5e6
+    record = train("model=maxlike", *as_data(table, tmp_path / "plots.csv"))
+    assert any("inputs are clipped: red to [" in note for note in record.outcome.notes)

@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--offline", action="store_true", help="write the runs into RECORD/wandb and send nothing"
     )
     parser.add_argument(
-        "--trust-code", action="store_true", help="not needed: models are sent without their code"
+        "--trust-code", action="store_true", help="first check the kept model against your own code"
     )
     flags = parser.add_argument_group("instead of the record's wandb settings")
     flags.add_argument("--project")
@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from wilt_exp.base.sections import check_section
+    from wilt_exp.deploy.loading import open_model
     from wilt_exp.record.folder import claimed
     from wilt_exp.record.record import Record
     from wilt_exp.trackers.wandb.client import Client
@@ -34,6 +35,8 @@ def run(arguments: argparse.Namespace) -> None:
     record = Record(arguments.record)
     if record.status not in ("finished", "failed"):
         raise record.unfinished()
+    if arguments.trust_code:
+        open_model(record.path, trust_code=True)
     given = {key: value for key in _SETTINGS if (value := getattr(arguments, key)) is not None}
     mode = {"mode": "offline" if arguments.offline else "online"}
     settings = check_section(Wandb, record.config["wandb"] | given | mode, "wandb")

@@ -20,6 +20,7 @@ _SHARE_SHIFT = 0.1
 _INPUT_SHIFT = 0.2
 _RISE = 1.1
 _SAMPLE = 2000
+_LISTED = 5
 
 
 def validity_notes(conclusion: Conclusion, results: Results, testing: Testing) -> list[str]:
@@ -29,6 +30,7 @@ def validity_notes(conclusion: Conclusion, results: Results, testing: Testing) -
     return [
         *prepared.dataset.caveats,
         *_protocol(results.prepared(kept), results.settings(kept)),
+        *_clipping(results.prepared(kept)),
         *_unequal_choice(results),
         *_overlap(prepared.dataset, splits),
         *(_shift(prepared) if len(splits) == 1 else ()),
@@ -50,6 +52,18 @@ def _protocol(prepared: Prepared, settings: Settings) -> Iterator[str]:
         yield f"The fences that removed {removed:,} training rows were learned on all rows."
     if settings.loss.weights_from == "all":
         yield f"Class weights were counted on all {len(prepared.dataset.y) - removed:,} rows."
+
+
+def _clipping(prepared: Prepared) -> Iterator[str]:
+    clipped = prepared.frame.transform.clipped
+    ranges = [f"{name} to [{low:.4g}, {high:.4g}]" for name, (low, high) in clipped.items()]
+    if len(ranges) > _LISTED:
+        ranges[_LISTED:] = [f"{len(ranges) - _LISTED:,} more"]
+    if ranges:
+        yield (
+            "A few extreme values would flatten the others, so inputs are clipped: "
+            f"{', '.join(ranges)}. features.clip=false keeps them."
+        )
 
 
 def _unequal_choice(results: Results) -> Iterator[str]:

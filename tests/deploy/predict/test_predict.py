@@ -151,8 +151,8 @@ def test_a_dataframe_keeps_its_index_and_columns():
 
 
 def test_an_output_replaces_neither_an_input_nor_a_file_of_a_record(tmp_path):
-    for name in ("in.csv", "old.csv", "r/manifest.json", "r/config.yaml", "r/deep/trials.csv"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+    for name in ("in.csv", "old.csv", "r/store/experiment.json", "r/deep/trials.csv"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     (tmp_path / "link.csv").symlink_to(tmp_path / "in.csv")
     for name, message in (
