@@ -51,3 +51,19 @@ def kernel_input(x: Floats) -> Floats:
     view = np.ascontiguousarray(x).view()
     view.flags.writeable = False
     return view
+
+
+def float32_input(x: Floats) -> Floats:
+    """A value past float32's range becomes infinite, and so stays on its side of any threshold."""
+    with np.errstate(over="ignore"):
+        return kernel_input(x.astype(np.float32, order="C", copy=False))
+
+
+@intrinsic
+def lowest_bit(typing_context: Any, word: Any = None) -> Any:
+    """The place of the lowest bit that is set in a uint64 other than 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return types.uint64(types.uint64), generate
