@@ -83,6 +83,11 @@ def _sort_list(entries: Ints, values: Floats, lowest: float) -> Floats:
 
 
 @inner
+def entry_of(rank: int, case: int) -> int:
+    return rank << _CASE_BITS | case
+
+
+@inner
 def rank_of(entry: int) -> int:
     return entry >> _CASE_BITS
 

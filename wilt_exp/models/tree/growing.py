@@ -11,7 +11,7 @@ from wilt_exp.models.compiling import cached_kernel
 from wilt_exp.models.tree.cases import Cases, divide, sort_cases
 from wilt_exp.models.tree.fitted import LEAF
 from wilt_exp.models.tree.nodes import Nodes
-from wilt_exp.models.tree.splitting import TIE, Rules, best_test
+from wilt_exp.models.tree.splitting import Rules, best_test, is_final
 
 _COLUMN, _BELOW, _ABOVE, _CHILD = range(4)
 _LEAST_SHARED_ENTRIES = 50_000
@@ -107,12 +107,9 @@ def _grow_buds(
         node, depth, cases = buds.pop()
         for case in range(len(cases.labels)):
             counts[node, cases.labels[case]] += cases.weights[case]
-        total, most = 0.0, 0.0
-        for weight in counts[node]:
-            total, most = total + weight, max(most, weight)
+        total = counts[node].sum()
         tests[node, _COLUMN] = LEAF
-        too_few = total < 2 * rules.min_cases * (1 - TIE)
-        if too_few or most >= (rules.purity - TIE) * total or depth >= rules.max_depth:
+        if is_final(counts[node], total, depth, rules):
             continue
         column, below, above = best_test(cases, counts[node], total, rules)
         if column == LEAF:

@@ -11,7 +11,7 @@ from wilt_exp.models.tree import pruning
 from wilt_exp.models.tree.family import TreeFamily
 from wilt_exp.models.tree.fitted import Tree
 from wilt_exp.models.tree.growing import grow
-from wilt_exp.models.tree.splitting import CRITERIA, Rules
+from wilt_exp.models.tree.splitting import rules_for
 
 _GROWING_SHARE_OF_WORK = 0.8
 
@@ -27,7 +27,9 @@ def learn(
     # With a mean weight of 1, `min_cases` and `confidence` mean the same on any scale of weights.
     weights = class_weights / class_weights.max()
     weights /= weights[y].mean()
-    rules = _rules(settings, problem)
+    rules = rules_for(
+        problem, settings.criterion, settings.min_cases, settings.max_depth, settings.purity
+    )
     nodes = grow(x, y, weights, rules, threads, lambda s: progress(s * _GROWING_SHARE_OF_WORK))
     pruning.collapse(nodes)
     grown = nodes.to_tree(weights)
@@ -39,19 +41,6 @@ def learn(
         "pruned": _figures(pruned, problem),
     }
     return replace(pruned, history=history)
-
-
-def _rules(settings: TreeFamily, problem: Problem) -> Rules:
-    rows = len(problem.y_train)
-    counts = np.arange(rows + 1.0)
-    return Rules(
-        criterion=CRITERIA[settings.criterion],
-        min_cases=float(settings.min_cases),
-        purity=float(settings.purity),
-        max_depth=min(settings.max_depth or rows, rows),
-        categorical=np.array([column.categories is not None for column in problem.columns]),
-        xlogx=counts * np.log2(np.maximum(counts, 1)),
-    )
 
 
 def _pruned(tree: Tree, settings: TreeFamily, problem: Problem) -> Tree:

@@ -9,6 +9,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from wilt_exp.base.arrays import Bools, Floats, Ints
+from wilt_exp.models.family import Problem
 from wilt_exp.models.tree.cases import MISSING, Cases, case_ahead, case_of, rank_of, varying_range
 from wilt_exp.models.tree.kernels import inner, prefetch
 
@@ -17,7 +18,7 @@ CRITERIA = {"gain_ratio": GAIN_RATIO, "entropy": ENTROPY, "gini": GINI}
 TIE = 1e-9
 """Closer than this, per case, is equal. The first column and the lowest value then win."""
 _NEARLY_AVERAGE = 1e-3
-_NO_TEST = -1.0
+NO_TEST = -1.0
 
 
 class Rules(NamedTuple):
@@ -28,6 +29,21 @@ class Rules(NamedTuple):
     categorical: Bools
     xlogx: Floats
     """n * log2(n) for whole numbers, which most counts are."""
+
+
+def rules_for(
+    problem: Problem, criterion: str, min_cases: int, max_depth: int | None, purity: float = 1.0
+) -> Rules:
+    rows = len(problem.y_train)
+    counts = np.arange(rows + 1.0)
+    return Rules(
+        criterion=CRITERIA[criterion],
+        min_cases=float(min_cases),
+        purity=float(purity),
+        max_depth=min(max_depth or rows, rows),
+        categorical=np.array([column.categories is not None for column in problem.columns]),
+        xlogx=counts * np.log2(np.maximum(counts, 1)),
+    )
 
 
 class Tally(NamedTuple):
@@ -44,6 +60,16 @@ class Tally(NamedTuple):
     listed: Floats
 
 
+@inner
+def is_final(counts: Floats, total: float, depth: int, rules: Rules) -> bool:
+    """Whether a node with these weights by class is a leaf, whatever its cases' values."""
+    most = 0.0
+    for weight in counts:
+        most = max(most, weight)
+    too_few = total < 2 * rules.min_cases * (1 - TIE)
+    return too_few or most >= (rules.purity - TIE) * total or depth >= rules.max_depth
+
+
 @register_jitable
 def best_test(cases: Cases, counts: Floats, total: float, rules: Rules) -> tuple[int, int, int]:
     """A column (-1 if no test gains anything), and the ranks on either side of its threshold.
@@ -53,12 +79,12 @@ def best_test(cases: Cases, counts: Floats, total: float, rules: Rules) -> tuple
     columns = len(rules.categorical)
     gains, merits = np.empty(columns), np.empty(columns)
     below, above = np.empty(columns, np.int64), np.empty(columns, np.int64)
-    tally = _new_tally(counts)
+    tally = tally_for(counts, new_tally(len(counts)))
     gain_sum, candidates = 0.0, 0
     for column in range(columns):
         found = _best_in_column(cases, column, counts, total, tally, rules)
         gains[column], merits[column], below[column], above[column] = found
-        if gains[column] != _NO_TEST:
+        if gains[column] != NO_TEST:
             gain_sum, candidates = gain_sum + gains[column], candidates + 1
     # A lopsided test has a high ratio however little it gains, so C4.5 demands an average gain.
     enough = gain_sum / max(candidates, 1) - _NEARLY_AVERAGE * total
@@ -71,13 +97,19 @@ def best_test(cases: Cases, counts: Floats, total: float, rules: Rules) -> tuple
 
 
 @register_jitable
-def _new_tally(counts: Floats) -> Tally:
-    size, found = len(counts), 0
-    present = np.empty(size, np.uint32)
-    for label in range(size):
-        present[found] = label
+def new_tally(classes: int) -> Tally:
+    weights = np.empty((4, classes))
+    return Tally(np.empty(classes, np.uint32), weights[0], weights[1], weights[2], weights[3])
+
+
+@inner
+def tally_for(counts: Floats, room: Tally) -> Tally:
+    """For a node with these weights by class, in the arrays of a new tally."""
+    found = 0
+    for label in range(len(counts)):
+        room.present[found] = label
         found += counts[label] > 0
-    return Tally(present[:found], np.empty(size), np.empty(size), np.empty(size), np.empty(size))
+    return Tally(room.present[:found], room.known, room.side, room.terms, room.listed)
 
 
 @inner
@@ -86,17 +118,31 @@ def _best_in_column(
 ) -> tuple[float, float, int, int]:
     start, end = varying_range(cases, column)
     if start == end:
-        return _NO_TEST, 0.0, 0, 0
+        return NO_TEST, 0.0, 0, 0
+    return best_in_list(cases.entries[start:end], cases, column, counts, total, tally, rules)
+
+
+@inner
+def best_in_list(
+    entries: Ints,
+    cases: Cases,
+    column: int,
+    counts: Floats,
+    total: float,
+    tally: Tally,
+    rules: Rules,
+) -> tuple[float, float, int, int]:
+    """The gain (or NO_TEST), the merit and the two ranks of the best test of one column's list."""
     for label in tally.present:
         tally.known[label], tally.side[label], tally.listed[label] = counts[label], 0.0, 0.0
-    known = total
-    while start < end and rank_of(cases.entries[start]) == MISSING:
-        case = case_of(cases.entries[start])
+    known, start = total, 0
+    while start < len(entries) and rank_of(entries[start]) == MISSING:
+        case = case_of(entries[start])
         tally.known[cases.labels[case]] -= cases.weights[case]
         known, start = known - cases.weights[case], start + 1
     if rules.categorical[column]:
-        return _best_category(cases.entries[start:end], cases, tally, known, total, rules)
-    return _best_threshold(cases.entries[start:end], cases, tally, known, total, rules)
+        return _best_category(entries[start:], cases, tally, known, total, rules)
+    return _best_threshold(entries[start:], cases, tally, known, total, rules)
 
 
 @inner
@@ -138,7 +184,7 @@ def _best_threshold(
     # Release 8 charges a test the bits that it takes to name its threshold.
     gain = whole - lowest - (np.log2(max(cuts, 1)) if rules.criterion == GAIN_RATIO else 0.0)
     if gain <= tie:
-        return _NO_TEST, 0.0, below, above
+        return NO_TEST, 0.0, below, above
     return gain, _merit(gain, best_side, known, total, rules), below, above
 
 
@@ -148,7 +194,7 @@ def _best_category(
 ) -> tuple[float, float, int, int]:
     """The gain, merit and rank (twice) of the category that is best set against the rest."""
     whole, least = _impurity(tally, known, rules), rules.min_cases * (1 - TIE)
-    best_gain, best_merit, best_rank = _NO_TEST, -np.inf, 0
+    best_gain, best_merit, best_rank = NO_TEST, -np.inf, 0
     place, rank = 0, MISSING
     while rank > 0:
         rank = rank_of(entries[place]) if place < len(entries) else 0
