@@ -5,7 +5,18 @@ import importlib
 import tempfile
 from pathlib import Path
 
-CASES = ("shallow", "studies", "commands", "predict", "tree", "maps", "deep", "deep_large")
+CASES = (
+    "shallow",
+    "studies",
+    "commands",
+    "predict",
+    "tree",
+    "forest",
+    "maps",
+    "forest_map",
+    "deep",
+    "deep_large",
+)
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)

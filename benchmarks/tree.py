@@ -38,8 +38,9 @@ class Split:
     y: Ints
     y_test: Ints
 
-    def ours(self, threads: int = 1) -> Tree:
-        problem = Problem(
+    @property
+    def problem(self) -> Problem:
+        return Problem(
             columns=tuple(Input(str(column)) for column in range(self.x.shape[1])),
             classes=tuple(map(str, range(self.y.max() + 1))),
             x_train=self.x,
@@ -47,6 +48,9 @@ class Split:
             x_val=self.x[:0],
             y_val=self.y[:0],
         )
+
+    def ours(self, threads: int = 1) -> Tree:
+        problem = self.problem
         return learn(FAMILY(**DEFAULTS), problem, np.ones(len(problem.classes)), threads)
 
     def theirs(self) -> DecisionTreeClassifier:
@@ -57,14 +61,14 @@ class Split:
 
 
 def run(folder: Path) -> Iterator[Figure]:
-    _with_gaps(_synthetic(500, 20)).ours()  # Compiles, or loads the cache.
-    covertype = _covertype()
+    _with_gaps(synthetic_split(500, 20)).ours()  # Compiles, or loads the cache.
+    covertype = covertype_split()
     yield from _targets(covertype)
     yield _compared("Covertype with 5% of its values missing", _with_gaps(covertype))
     yield _compared("Ten times Covertype's rows, jittered", _repeated(covertype, 10))
-    yield _compared("200,000 rows of 20 continuous inputs", _synthetic(200_000, 20))
-    yield _compared("20,000 rows of 500 continuous inputs", _synthetic(20_000, 500))
-    small = _synthetic(400, 12)
+    yield _compared("200,000 rows of 20 continuous inputs", synthetic_split(200_000, 20))
+    yield _compared("20,000 rows of 500 continuous inputs", synthetic_split(20_000, 500))
+    small = synthetic_split(400, 12)
     ours, theirs = (best_time(fit, 200) * 1000 for fit in (small.ours, small.theirs))
     yield Figure("400 rows of 12 continuous inputs", f"{ours:.1f} ms", f"{theirs:.1f} ms")
 
@@ -108,14 +112,14 @@ def _timed(work: Callable[[], T]) -> tuple[T, float]:
     return work(), time.perf_counter() - start
 
 
-def _covertype() -> Split:
+def covertype_split() -> Split:
     local = SHARED_DATA / "covertype" / "covtype.data.gz"
     data = Covertype(source="covertype", path=str(local) if local.is_file() else None).load()
     sizes = {"train_size": COVERTYPE_TRAIN, "test_size": COVERTYPE_TEST}
     return Split(*train_test_split(data.x, data.y, stratify=data.y, random_state=0, **sizes))
 
 
-def _synthetic(rows: int, columns: int) -> Split:
+def synthetic_split(rows: int, columns: int) -> Split:
     x, y = make_classification(2 * rows, columns, n_informative=10, n_classes=5, random_state=0)
     return Split(*np.split(x.astype(np.float32), 2), *np.split(y, 2))
 

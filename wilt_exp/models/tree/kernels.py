@@ -18,7 +18,7 @@ _FOR_READING, _INTO_EVERY_CACHE, _AS_DATA = 0, 3, 1
 
 
 def inner(function: F) -> F:
-    """For a helper that allocates nothing.
+    """For a helper that allocates nothing, and returns no array.
 
     Without this, Numba counts references to every array at every call, which takes most of a
     fit's time, and threads fight over the counters.

@@ -12,7 +12,7 @@ from wilt_exp.models.tree.fitted import LEAF
 from wilt_exp.models.tree.kernels import inner
 from wilt_exp.models.tree.random_tests import TOP_RANK, Chance, Node, Test, best_random_test
 from wilt_exp.models.tree.ranks import MISSING_RANK, Ranks
-from wilt_exp.models.tree.splitting import Rules, is_final, new_tally, tally_for
+from wilt_exp.models.tree.splitting import Rules, Tally, is_final, list_present
 
 _LARGEST = float(np.finfo(np.float32).max)
 _NO_CATEGORY = -1.0
@@ -33,6 +33,20 @@ class GrownTree(NamedTuple):
     vote_values: Floats
 
 
+class _Workspace(NamedTuple):
+    tree: GrownTree
+    spare: Sample
+    counter: Counter
+    waiting: Ints
+    """A stack of nodes, each as its number, its depth and its range of the sample."""
+    is_constant: Bools
+    """(waiting nodes, columns)"""
+    order: Ints
+    present: Ints
+    by_class: Floats
+    """(5, classes) a node's counts, and the arrays of its tally."""
+
+
 @cached_kernel
 def grow_trees(
     ranks: Ranks,
@@ -44,15 +58,28 @@ def grow_trees(
     in_bag: Bools,
 ) -> list[GrownTree]:
     """Fills in `in_bag` (seeds, rows)."""
-    counter, trees = new_counter(ranks), []
-    room, spare = _new_tree(2 * len(y), len(y)), _new_sample(len(y))
+    room, trees = _new_workspace(ranks, len(class_weights)), []
     for number in range(len(seeds)):
         # Numba keeps a generator for each thread, apart from NumPy's.
         np.random.seed(seeds[number])
         sample = _drawn(y, class_weights, chance.bootstrap, in_bag[number])
-        nodes = _grow(room, sample, spare, ranks, counter, len(class_weights), rules, chance)
-        trees.append(_copied(room, nodes))
+        trees.append(_copied(room.tree, _grow(room, sample, ranks, rules, chance)))
     return trees
+
+
+@register_jitable
+def _new_workspace(ranks: Ranks, classes: int) -> _Workspace:
+    columns, rows = ranks.ranks.shape
+    return _Workspace(
+        _new_tree(2 * rows, rows),
+        _new_sample(rows),
+        new_counter(ranks),
+        np.empty((_MOST_WAITING, 4), np.int64),
+        np.empty((_MOST_WAITING, columns), np.bool_),
+        np.empty(columns, np.int64),
+        np.empty(classes, np.uint32),
+        np.empty((5, classes)),
+    )
 
 
 @register_jitable
@@ -88,22 +115,13 @@ def _drawn(y: Ints, class_weights: Floats, bootstrap: bool, in_bag: Bools) -> Sa
     return Sample(rows[:count], labels[:count], weights[:count])
 
 
-@register_jitable
-def _grow(
-    tree: GrownTree,
-    sample: Sample,
-    spare: Sample,
-    ranks: Ranks,
-    counter: Counter,
-    classes: int,
-    rules: Rules,
-    chance: Chance,
-) -> int:
+@inner
+def _grow(room: _Workspace, sample: Sample, ranks: Ranks, rules: Rules, chance: Chance) -> int:
     """Returns the number of nodes."""
-    columns = len(rules.categorical)
-    waiting = np.empty((_MOST_WAITING, 4), np.int64)
-    is_constant = np.zeros((_MOST_WAITING, columns), np.bool_)
-    order, counts, room = np.arange(columns), np.empty(classes), new_tally(classes)
+    tree, waiting, is_constant, by_class = room.tree, room.waiting, room.is_constant, room.by_class
+    columns, counts = len(room.order), by_class[0]
+    for column in range(columns):
+        room.order[column], is_constant[0, column] = column, False
     _wait(waiting, 0, 0, 0, 0, len(sample.rows))
     top, nodes, votes = 0, 1, 0
     while top >= 0:
@@ -111,13 +129,15 @@ def _grow(
         total = _count(sample, start, end, counts)
         test = Test(0.0, LEAF, 0, 0, False, False)
         if not is_final(counts, total, depth, rules):
-            node = Node(start, end, counts, total, tally_for(counts, room), is_constant[top])
-            test = best_random_test(node, sample, ranks, counter, order, rules, chance)
+            present = room.present[: list_present(counts, room.present)]
+            tally = Tally(present, by_class[1], by_class[2], by_class[3], by_class[4])
+            node = Node(start, end, counts, total, tally, is_constant[top])
+            test = best_random_test(node, sample, ranks, room.counter, room.order, rules, chance)
         if test.column == LEAF:
             votes = _make_leaf(tree, number, counts, total, votes)
             top -= 1
             continue
-        middle = _divide(sample, spare, start, end, ranks, test, rules)
+        middle = _divide(sample, room.spare, start, end, ranks, test, rules)
         passes_more = middle - start >= end - middle
         _make_test(tree, number, nodes, test, passes_more, ranks, rules, chance)
         _wait(waiting, top + (not passes_more), nodes, depth + 1, start, middle)
@@ -161,7 +181,8 @@ def _make_leaf(tree: GrownTree, number: int, counts: Floats, total: float, votes
 def _passing_ranks(test: Test, rules: Rules) -> tuple[int, int]:
     if rules.categorical[test.column]:
         return test.below, test.below
-    return MISSING_RANK + (not test.missing_is_below), test.below
+    highest = TOP_RANK if test.above == TOP_RANK else test.below
+    return MISSING_RANK + (not test.missing_is_below), highest
 
 
 @inner

@@ -79,7 +79,7 @@ def best_test(cases: Cases, counts: Floats, total: float, rules: Rules) -> tuple
     columns = len(rules.categorical)
     gains, merits = np.empty(columns), np.empty(columns)
     below, above = np.empty(columns, np.int64), np.empty(columns, np.int64)
-    tally = tally_for(counts, new_tally(len(counts)))
+    tally = _new_tally(counts)
     gain_sum, candidates = 0.0, 0
     for column in range(columns):
         found = _best_in_column(cases, column, counts, total, tally, rules)
@@ -97,19 +97,21 @@ def best_test(cases: Cases, counts: Floats, total: float, rules: Rules) -> tuple
 
 
 @register_jitable
-def new_tally(classes: int) -> Tally:
-    weights = np.empty((4, classes))
-    return Tally(np.empty(classes, np.uint32), weights[0], weights[1], weights[2], weights[3])
+def _new_tally(counts: Floats) -> Tally:
+    size = len(counts)
+    present = np.empty(size, np.uint32)
+    found = list_present(counts, present)
+    return Tally(present[:found], np.empty(size), np.empty(size), np.empty(size), np.empty(size))
 
 
 @inner
-def tally_for(counts: Floats, room: Tally) -> Tally:
-    """For a node with these weights by class, in the arrays of a new tally."""
+def list_present(counts: Floats, present: Ints) -> int:
+    """Write the classes that have weight into `present`, and return their number."""
     found = 0
     for label in range(len(counts)):
-        room.present[found] = label
+        present[found] = label
         found += counts[label] > 0
-    return Tally(room.present[:found], room.known, room.side, room.terms, room.listed)
+    return found
 
 
 @inner
