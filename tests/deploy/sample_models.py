@@ -1,5 +1,6 @@
 """Models with random parameters, on a table that has every kind of column and awkward names."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +16,7 @@ from wilt_exp.models.maxlike import Gaussians
 from wilt_exp.models.network import Embedding, Network
 from wilt_exp.models.saved import Model
 from wilt_exp.models.tree.fitted import LEAF, Tree
+from wilt_exp.models.tree_ensemble import TreeEnsemble
 
 INPUTS = (
     Input("it's \"red\"\nband '''\\"),
@@ -85,10 +87,42 @@ def tree(x, columns, classes, random):
     )
 
 
+def forest(x, columns, classes, random):
+    """Five such trees and a single leaf. Rounded to float32, a threshold often lies below the
+    value that it came from.
+    """
+    members = [tree(x, columns, classes, random) for _ in range(5)]
+    roots = np.arange(6) * 41
+    column = np.concatenate([*(own.column for own in members), [LEAF]])
+    child = np.concatenate([*(own.child + 41 * n for n, own in enumerate(members)), [0]])
+    vote_counts = np.where(column == LEAF, random.integers(1, classes + 1, len(column)), 0)
+    return TreeEnsemble(
+        link="share",
+        roots=roots,
+        column=column,
+        value=np.concatenate([*(own.value for own in members), [0]]),
+        missing_passes=random.random(len(column)) < 0.5,
+        child=np.where(column == LEAF, 0, child),
+        vote_counts=vote_counts,
+        vote_classes=np.concatenate(
+            [np.sort(random.permutation(classes)[:n]) for n in vote_counts]
+        ),
+        vote_values=random.choice([0.13, 0.5771, np.pi], vote_counts.sum()),
+        categorical=members[0].categorical,
+        baseline=random.random(classes),
+    )
+
+
+def boosted(*arguments):
+    trees = forest(*arguments)
+    return replace(trees, link="softmax", vote_values=trees.vote_values - 1)
+
+
 def sample_model(family=network, classes=2, kind="standard", log=False, decision=None, **origin):
     x, random = sample_rows(200, seed=0), np.random.default_rng(1)
     y = random.integers(0, classes, len(x))
-    transform = Features(kind=kind, log=log).fit(INPUTS, x, y, dense=family is not tree)
+    dense = family not in (tree, forest, boosted)
+    transform = Features(kind=kind, log=log).fit(INPUTS, x, y, dense=dense)
     frame = Frame(
         target="species",
         classes=CLASSES[:classes],

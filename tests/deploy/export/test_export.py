@@ -27,6 +27,8 @@ MODELS = {
     "tree": {"family": samples.tree, "classes": 3, "kind": "none"},
     "tree, log": {"family": samples.tree, "log": True, "decision": CALIBRATED},
     "tree, canonical": {"family": samples.tree, "classes": 3, "kind": "canonical"},
+    "forest": {"family": samples.forest, "classes": 3, "kind": "none"},
+    "boosting, log": {"family": samples.boosted, "log": True, "decision": CALIBRATED},
 }
 # The training rows lie exactly on a tree's thresholds; the others reach beyond the range.
 X = np.vstack([sample_rows(200, seed=0), sample_rows(200, seed=5)])
@@ -193,6 +195,14 @@ class OwnModule(Classifier):
 def test_a_users_own_module_is_refused(kind, tmp_path):
     with pytest.raises(UserError, match=r"own nn\.Module|tree"):
         export_model(replace(sample_model(), classifier=OwnModule()), kind, tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("kind", ["python", "html", "onnx"])
+def test_too_large_an_ensemble_is_refused(kind, monkeypatch, tmp_path):
+    monkeypatch.setattr("wilt_exp.deploy.export.tree_ensemble.MOST_VOTES", 100)
+    with pytest.raises(UserError, match=r"at most 100\. Use wilt-exp predict .* model\.trees"):
+        export_model(sample_model(samples.forest), kind, tmp_path / "out")
     assert not list(tmp_path.iterdir())
 
 

@@ -9,12 +9,14 @@ from wilt_exp.base.arrays import Array, Floats, Json
 from wilt_exp.base.errors import UserError
 from wilt_exp.data import fill_values
 from wilt_exp.data.tables import numbers
+from wilt_exp.deploy.export.tree_ensemble import compact
 from wilt_exp.deploy.predict.columns import LISTED_INPUTS
 from wilt_exp.evaluation.decision import SCORE_FLOOR
 from wilt_exp.models.classifier import Classifier
 from wilt_exp.models.ensemble import Ensemble
 from wilt_exp.models.frame import Frame
 from wilt_exp.models.saved import Model
+from wilt_exp.models.tree_ensemble import TreeEnsemble
 
 _EXACT_VALUES = 10_000
 
@@ -103,6 +105,8 @@ def unsupported(kind: str, form: str) -> UserError:
 
 
 def _member(classifier: Classifier) -> Json:
+    if isinstance(classifier, TreeEnsemble):
+        return compact(classifier)
     state = classifier.state()
     spec = {key: value for key, value in state.spec.items() if isinstance(value, str | int | float)}
     return spec | {name: _listed(a) for name, a in state.arrays.items()} | {"kind": state.kind}

@@ -6,6 +6,7 @@ import numpy as np
 
 from wilt_exp.deploy.export.document import unsupported
 from wilt_exp.deploy.export.onnx.graph import Graph
+from wilt_exp.deploy.export.onnx.tree_ensemble import add_tree_ensemble
 from wilt_exp.models.classifier import Classifier
 from wilt_exp.models.maxlike import Gaussians
 from wilt_exp.models.network import Network
@@ -15,6 +16,9 @@ from wilt_exp.models.tree.fitted import Tree
 @singledispatch
 def add_scores(classifier: Classifier, graph: Graph, x: str, slack: float) -> str:
     raise unsupported(classifier.state().kind, "ONNX")
+
+
+add_scores.register(add_tree_ensemble)
 
 
 @add_scores.register

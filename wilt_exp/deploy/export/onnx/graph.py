@@ -7,6 +7,8 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from wilt_exp.base.arrays import Array
 
+ML_DOMAIN = "ai.onnx.ml"
+
 Operand: TypeAlias = str | float | list[int] | Array
 """The name of an earlier result, or a constant."""
 

@@ -13,13 +13,13 @@ from wilt_exp.data.features import Transform
 from wilt_exp.data.tables.numbers import missing_codes
 from wilt_exp.deploy.export.document import fill_limits, members, schema, threshold_slack
 from wilt_exp.deploy.export.onnx.families import add_scores
-from wilt_exp.deploy.export.onnx.graph import Graph
+from wilt_exp.deploy.export.onnx.graph import ML_DOMAIN, Graph
 from wilt_exp.evaluation.decision import SCORE_FLOOR, Decision
 from wilt_exp.models.frame import Frame
 from wilt_exp.models.saved import Model
 
 # Old enough for runtimes from 2022 on.
-_OPSET = 17
+_OPSETS = {"": 17, ML_DOMAIN: 3}
 
 
 def build(model: Model) -> ModelProto:
@@ -41,9 +41,10 @@ def build(model: Model) -> ModelProto:
         tensor("predicted", TensorProto.STRING, ["rows"]),
         tensor("scores", TensorProto.DOUBLE, ["rows", len(model.classes)]),
     ]
+    domains = sorted({node.domain for node in graph.nodes})
     proto = helper.make_model_gen_version(
         helper.make_graph(graph.nodes, "wilt-exp", inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", _OPSET)],
+        opset_imports=[helper.make_opsetid(domain, _OPSETS[domain]) for domain in domains],
         producer_name="wilt-exp",
     )
     described = {"inputs": schema(model), "classes": model.classes}
