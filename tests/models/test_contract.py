@@ -10,6 +10,7 @@ QUICK = {
     "shallow": ["trainer.max_epochs=20"],
     "deep": ["model.widths=[8]", "model.dropout=0.2", "trainer.max_epochs=2"],
     "deep_large": ["model.widths=[8]", "model.members=2", "trainer.max_epochs=2"],
+    "boosting": ["trainer.max_epochs=20"],
 }
 FAULTY = """
 from dataclasses import dataclass

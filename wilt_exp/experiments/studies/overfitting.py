@@ -77,8 +77,8 @@ class Overfitting(Repeated):
 def _check(settings: Settings) -> None:
     if not settings.model.capabilities.last_epoch or settings.model.averages:
         raise UserError(
-            "study=overfitting compares the epochs of single networks. Use model=shallow or "
-            "model=deep, without an ensemble."
+            "study=overfitting compares the epochs of single networks, or the rounds of boosting. "
+            "Use model=shallow, deep or boosting, without an ensemble."
         )
     if settings.trainer.patience or settings.split.val == 0:
         raise UserError(
