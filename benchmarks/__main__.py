@@ -12,6 +12,7 @@ CASES = (
     "predict",
     "tree",
     "forest",
+    "boosting",
     "maps",
     "forest_map",
     "deep",
