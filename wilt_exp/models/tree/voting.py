@@ -12,13 +12,13 @@ from numba.extending import register_jitable
 
 from wilt_exp.base.arrays import Array, Bools, Floats, Ints
 from wilt_exp.models.compiling import cached_kernel
-from wilt_exp.models.tree.kernels import inner
+from wilt_exp.models.tree.kernels import inner, prefetch
 
 if TYPE_CHECKING:
     from wilt_exp.models.tree_ensemble import TreeEnsemble
 
-_BLOCK_ROWS = 512
-_STEPS_BETWEEN_CHECKS = 4
+_BLOCK_ROWS = 256
+_STEPS_BETWEEN_CHECKS = 5
 _TREES_BETWEEN_CHECKS = 4
 _ROUNDING = 1e-9
 _NUMERIC = -2
@@ -40,7 +40,7 @@ class Voters(NamedTuple):
 
 class _Block(NamedTuple):
     keys: Floats
-    """(rows * keys,)"""
+    """(keys * rows,) A step has the place of its key for row 0."""
     rows: Ints
     """Those that are still voted on."""
     moving: Ints
@@ -66,7 +66,7 @@ def voters_of(trees: "TreeEnsemble", *, gaps: bool) -> Voters:
     steps = np.zeros(len(trees.column) + 1, _STEP)
     steps["threshold"], steps["child"] = np.inf, np.arange(len(steps))
     steps["threshold"][tests] = np.where(is_categorical, 0.5, value)
-    steps["key"][tests], steps["child"][tests] = key_of_test, trees.child[tests]
+    steps["key"][tests], steps["child"][tests] = key_of_test * _BLOCK_ROWS, trees.child[tests]
     steps["votes"] = trees.vote_starts
     roots = trees.roots.astype(np.uint32)
     return Voters(keys, steps, roots, trees.vote_classes, trees.vote_values, _swings(trees))
@@ -82,7 +82,7 @@ def _swings(trees: "TreeEnsemble") -> Floats:
 @cached_kernel
 def add_votes(voters: Voters, x: Floats, totals: Floats, stops_early: bool) -> None:
     """With `stops_early`, a row gets no more votes once they cannot change its class."""
-    block = _new_block(voters, len(x))
+    block = _new_block(voters)
     for start in range(0, len(x), _BLOCK_ROWS):
         own = totals[start : start + _BLOCK_ROWS]
         count = _load(block, voters.keys, x[start : start + _BLOCK_ROWS])
@@ -101,7 +101,7 @@ def count_out_of_bag(
 
     `in_bag` is (trees, rows).
     """
-    block, trees = _new_block(voters, len(x)), len(voters.roots)
+    block, trees = _new_block(voters), len(voters.roots)
     judged, wrong = np.zeros(trees, np.int64), np.zeros(trees, np.int64)
     for start in range(0, len(x), _BLOCK_ROWS):
         rows = _load(block, voters.keys, x[start : start + _BLOCK_ROWS])
@@ -122,8 +122,8 @@ def count_out_of_bag(
 
 
 @register_jitable
-def _new_block(voters: Voters, rows: int) -> _Block:
-    keys = np.empty(min(rows, _BLOCK_ROWS) * len(voters.keys), np.float32)
+def _new_block(voters: Voters) -> _Block:
+    keys = np.empty(_BLOCK_ROWS * len(voters.keys), np.float32)
     lists = np.empty((4, _BLOCK_ROWS), np.uint32)
     return _Block(keys, lists[0], lists[1], lists[2], lists[3])
 
@@ -131,17 +131,14 @@ def _new_block(voters: Voters, rows: int) -> _Block:
 @inner
 def _load(block: _Block, keys: Array, x: Floats) -> int:
     """Unsigned indices, here and below, skip Numba's test for negative ones."""
-    place = np.uint64(0)
     for row in range(len(x)):
         block.rows[row] = row
-        for key in keys:
-            value = x[row, key["column"]]
-            if np.isnan(value):
-                value = key["if_missing"]
-            elif key["category"] != _NUMERIC:
-                value = np.float32(value != key["category"])
-            block.keys[place] = value
-            place += np.uint64(1)
+    for number, key in enumerate(keys):
+        own, column, category = block.keys[number * _BLOCK_ROWS :], key["column"], key["category"]
+        for row in range(len(x)):
+            value = x[row, column]
+            known = value if category == _NUMERIC else np.float32(value != category)
+            own[row] = key["if_missing"] if np.isnan(value) else known
     return len(x)
 
 
@@ -158,21 +155,24 @@ def _vote(voters: Voters, tree: int, block: _Block, count: int, totals: Floats) 
 
 @inner
 def _find_leaves(voters: Voters, tree: int, block: _Block, count: int) -> None:
-    steps, moving, nodes, width = voters.steps, block.moving, block.nodes, len(voters.keys)
+    steps, moving, nodes = voters.steps, block.moving, block.nodes
     for place in range(count):
         moving[place], nodes[place] = block.rows[place], voters.roots[tree]
     while count:
+        for _ in range(_STEPS_BETWEEN_CHECKS):
+            for place in range(count):
+                step = steps[nodes[place]]
+                fails = block.keys[np.uint64(step["key"] + moving[place])] > step["threshold"]
+                node = step["child"] + np.uint32(fails)
+                nodes[place] = node
+                # A large forest does not fit in the cache, and this makes it three times as fast.
+                prefetch(steps, node)
         kept = np.uint64(0)
         for place in range(count):
-            row, node = moving[place], np.uint64(nodes[place])
-            first_key = np.uint64(row * width)
-            for _ in range(_STEPS_BETWEEN_CHECKS):
-                step = steps[node]
-                fails = block.keys[first_key + step["key"]] > step["threshold"]
-                node = step["child"] + np.uint64(fails)
+            row, node = moving[place], nodes[place]
             block.leaves[row], moving[kept], nodes[kept] = node, row, node
             kept += np.uint64(steps[node]["child"] != node)
-        count = int(kept)
+        count = np.int64(kept)
 
 
 @inner
