@@ -1,5 +1,6 @@
 """A job in LightGBM's terms."""
 
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import lightgbm
@@ -8,6 +9,7 @@ import numpy as np
 from wilt_exp.base.arrays import Bools, Floats, Json
 from wilt_exp.models.boosting.conversion import converted
 from wilt_exp.models.boosting.curves import Validation, starting_figures
+from wilt_exp.models.boosting.threads import ThreadChooser
 from wilt_exp.models.family import Job
 from wilt_exp.models.tree_ensemble import TreeEnsemble
 
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from wilt_exp.models.boosting.family import Boosting
 
 _VALUES_PER_THREAD = 250_000
-"""With fewer, threads cost LightGBM more than they save, and far more beside a busy process."""
+"""With fewer, threads cost LightGBM more than they save."""
 _FIXED = {
     "verbosity": -1,
     # Together these three give the same trees for any number of threads.
@@ -37,6 +39,7 @@ class Booster:
         self._categorical: Bools = np.array([c.categories is not None for c in problem.columns])
         self._validation = Validation(problem, self._weights)
         parameters = _parameters(model, job)
+        self._round = ThreadChooser().round if parameters["num_threads"] > 1 else nullcontext
         training = lightgbm.Dataset(
             problem.x_train,
             problem.y_train,
@@ -59,7 +62,11 @@ class Booster:
 
     def add_round(self) -> dict[str, float]:
         """Returns the curves' values after it."""
-        self.lightgbm.update()
+        with self._round():
+            self.lightgbm.update()
+            return self._figures()
+
+    def _figures(self) -> dict[str, float]:
         figures = {"train/loss": float(self.lightgbm.eval_train()[0][2])}
 
         def measure(scores: Floats, _: lightgbm.Dataset) -> list[tuple[str, float, bool]]:
