@@ -9,7 +9,7 @@ from wilt_exp.base.errors import UserError
 from wilt_exp.models.tree_ensemble import TreeEnsemble
 
 MOST_VOTES = 1_000_000
-"""A leaf has one for each class that it favours. This many take from 20 to 100 MB."""
+"""A leaf has one for each class that it favours. This many take from 15 to 80 MB."""
 
 
 def check_size(trees: TreeEnsemble) -> None:
