@@ -34,7 +34,7 @@ def run(folder: Path) -> Iterator[Figure]:
         return run_command("predict", record.path, scene, "-o", "map.tif", *flags, folder=folder)
 
     def peer() -> Usage:
-        arguments = ("pixels.npz", leaves, scene, "peer.tif", options)
+        arguments = ("pixels.npz", "tree", leaves, scene, "peer.tif", options)
         return run_python("-m", "benchmarks.maps_peer", *arguments, folder=folder)
 
     for layout in LAYOUTS:

@@ -10,7 +10,7 @@ import numpy as np
 
 from wilt_exp.base.arrays import Bools, Floats, Ints
 from wilt_exp.models.tree.cases import case_of, entry_of, rank_of
-from wilt_exp.models.tree.counting import Counter, Sample, list_column
+from wilt_exp.models.tree.counting import CONSTANT, Counter, Sample, list_column
 from wilt_exp.models.tree.fitted import LEAF
 from wilt_exp.models.tree.kernels import inner
 from wilt_exp.models.tree.ranks import MISSING_RANK, Ranks
@@ -68,8 +68,7 @@ def best_random_test(
         if node.is_constant[column]:
             continue
         first = list_column(counter, ranks, column, sample, node.start, node.end)
-        entries = counter.cases.entries
-        if rank_of(entries[first]) == rank_of(entries[-1]):
+        if first == CONSTANT:
             node.is_constant[column] = True
             continue
         test = _best_of_column(node, column, first, ranks, counter, rules, chance)

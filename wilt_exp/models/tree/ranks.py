@@ -10,7 +10,7 @@ from wilt_exp.base.arrays import Bools, Floats, Ints
 MISSING_RANK = 1
 FIRST_RANK = 2
 """Rank 0 stays empty, as the search for a test takes it for cases that are not listed."""
-_MOST_LEVELS, _LEAST_LEVELS = 8192, 256
+_MOST_LEVELS, _LEAST_LEVELS = 4096, 256
 _MOST_CELLS = 1 << 18
 
 

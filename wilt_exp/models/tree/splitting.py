@@ -157,22 +157,25 @@ def _best_threshold(
         least = max(least, min(25.0, 0.1 * known / len(tally.known)))
     least, tie = least * (1 - TIE), TIE * total
     whole = _impurity(tally, known, rules)
+    inside, outside = _squares(tally)
     side, terms, cuts, last_cut = 0.0, 0.0, 0, -2
     lowest, best_side, below, above = np.inf, 0.0, 0, 0
     for place in range(len(entries)):
         prefetch(cases.labels, case_ahead(entries, place))
         prefetch(cases.weights, case_ahead(entries, place))
         case, rank = case_of(entries[place]), rank_of(entries[place])
-        label = cases.labels[case]
-        tally.side[label] += cases.weights[case]
-        side += cases.weights[case]
+        label, weight = cases.labels[case], cases.weights[case]
+        before = tally.side[label]
+        inside += weight * (2 * before + weight)
+        outside -= weight * (2 * (tally.known[label] - before) - weight)
+        tally.side[label], side = before + weight, side + weight
         next_rank = rank_of(entries[place + 1]) if place + 1 < len(entries) else 0
         if next_rank == rank or side < least:
             continue
         if known - side < least:
             break
         if rules.criterion == GINI:
-            impurity = _branch_gini(tally, side, known)
+            impurity = _gini(inside, outside, side, known)
         else:
             if last_cut == place - 1:
                 terms -= tally.terms[label]
@@ -238,17 +241,24 @@ def _impurity(tally: Tally, known: float, rules: Rules) -> float:
 @inner
 def _branch_impurity(tally: Tally, side: float, known: float, rules: Rules) -> float:
     if rules.criterion == GINI:
-        return _branch_gini(tally, side, known)
+        inside, outside = _squares(tally)
+        return _gini(inside, outside, side, known)
     sizes = _xlogx(side, rules.xlogx) + _xlogx(known - side, rules.xlogx)
     return sizes - _update_terms(tally, rules.xlogx)
 
 
 @inner
-def _branch_gini(tally: Tally, side: float, known: float) -> float:
+def _squares(tally: Tally) -> tuple[float, float]:
+    """The sum of the classes' squared weights, on the one side and on the other."""
     inside, outside = 0.0, 0.0
     for label in tally.present:
         inside += tally.side[label] ** 2
         outside += (tally.known[label] - tally.side[label]) ** 2
+    return inside, outside
+
+
+@inner
+def _gini(inside: float, outside: float, side: float, known: float) -> float:
     return known - inside / max(side, TIE) - outside / max(known - side, TIE)
 
 
