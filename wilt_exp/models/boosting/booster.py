@@ -27,6 +27,8 @@ _FIXED = {
     # Our trees test one category against the rest, however many there are.
     "max_cat_to_onehot": 2**31 - 1,
     "bagging_freq": 1,
+    # In MB. Many leaves on many inputs would otherwise take gigabytes.
+    "histogram_pool_size": 1024,
 }
 
 
@@ -91,7 +93,8 @@ def _parameters(model: "Boosting", job: Job) -> Json:
         **_FIXED,
         **objective,
         "learning_rate": model.learning_rate,
-        "num_leaves": model.most_leaves(len(x)),
+        # It reserves room for all leaves in every tree, whether they can grow or not.
+        "num_leaves": min(model.most_leaves(len(x)), len(x)),
         "max_depth": model.max_depth or -1,
         "min_data_in_leaf": model.min_cases,
         "lambda_l2": model.l2,
