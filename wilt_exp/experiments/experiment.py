@@ -31,7 +31,7 @@ from wilt_exp.record.record import Record
 from wilt_exp.record.store import Store
 from wilt_exp.record.tables import row_table
 from wilt_exp.record.tags import Tags
-from wilt_exp.views.files import write_derived_files, write_opening_files
+from wilt_exp.views.files import write_opening_files, write_result_files
 
 
 def run_experiment(design: Design) -> Record:
@@ -125,7 +125,7 @@ def _complete(design: Design, plan: Plan, store: Store) -> None:
         with suppress(OSError):
             (folder / files.CHECKPOINTS).rmdir()
         store.write_findings(findings_of(design, Results(plan, store)))
-        write_derived_files(Record(folder, store))
+        write_result_files(Record(folder, store))
 
 
 def _executor(

@@ -21,6 +21,8 @@ from wilt_exp.record.summary import (
 )
 from wilt_exp.views.report import write_report
 
+_Writers = dict[str, Callable[[Path], None]]
+
 
 def write_opening_files(store: Store) -> None:
     """Those that need no result. An earlier result stays, as it is still the record's."""
@@ -28,17 +30,16 @@ def write_opening_files(store: Store) -> None:
         # Written now, because a killed process cannot say so afterwards.
         earlier = files.read_document(store.folder / files.SUMMARY)
         _write_json(store.folder / files.SUMMARY, earlier | {"status": INTERRUPTED})
-    _write_manifest(store, store.folder / files.MANIFEST)
-    _write_config(store, store.folder / files.CONFIG)
+    _write(store, _opening_writers(store))
 
 
 def write_derived_files(record: Record) -> list[Path]:
+    return [*_write(record.store, _opening_writers(record.store)), *write_result_files(record)]
+
+
+def write_result_files(record: Record) -> list[Path]:
     """The summary comes last, so a record that says it is finished has every file."""
-    store = record.store
-    writers: dict[str, Callable[[Path], None]] = {
-        files.MANIFEST: lambda path: _write_manifest(store, path),
-        files.CONFIG: lambda path: _write_config(store, path),
-    }
+    store, writers = record.store, _Writers()
     if record.results:
         writers[files.TRIALS] = lambda path: write_table(record.trial_table.to_arrow(), path)
         writers[files.CURVES] = lambda path: _write_curves(record, path)
@@ -54,18 +55,23 @@ def write_derived_files(record: Record) -> list[Path]:
             files.REPORT: lambda path: write_report(record),
         }
     writers[files.SUMMARY] = lambda path: _write_summary(record, path)
-    written = [record.path / name for name in writers if name not in store.fixed_files]
+    return _write(store, writers)
+
+
+def _write(store: Store, writers: _Writers) -> list[Path]:
+    written = [store.folder / name for name in writers if name not in store.fixed_files]
     for path in written:
         writers[path.name](path)
     return written
 
 
-def _write_manifest(store: Store, path: Path) -> None:
-    _write_json(path, manifest_document(store.experiment, store.resume_command))
-
-
-def _write_config(store: Store, path: Path) -> None:
-    write_text(path, files.yaml_text(store.experiment.sweep.to_config()))
+def _opening_writers(store: Store) -> _Writers:
+    manifest = manifest_document(store.experiment, store.resume_command)
+    config = store.experiment.sweep.to_config()
+    return {
+        files.MANIFEST: lambda path: _write_json(path, manifest),
+        files.CONFIG: lambda path: write_text(path, files.yaml_text(config)),
+    }
 
 
 def _write_curves(record: Record, path: Path) -> None:

@@ -12,7 +12,7 @@ from numba.extending import register_jitable
 
 from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.models.tree.cases import Cases, entry_of
-from wilt_exp.models.tree.kernels import inner, lowest_bit
+from wilt_exp.models.tree.kernels import inner, lowest_bit, signed
 from wilt_exp.models.tree.ranks import Ranks
 
 CONSTANT = -1
@@ -55,7 +55,7 @@ def list_column(
     """Returns the place from which on `counter.cases.entries` holds the list, or CONSTANT."""
     own, shift = ranks.ranks[column], np.uint64(ranks.label_bits)
     cells = np.uint64(ranks.starts[column + 1] - ranks.starts[column]) << shift
-    marks_cases = end - start < np.int64(cells)
+    marks_cases = end - start < signed(cells)
     # In a loop of their own, the scattered reads need not wait for each other.
     differences, first = 0, own[sample.rows[start]]
     for place in range(np.uint64(start), np.uint64(end)):
@@ -69,8 +69,8 @@ def list_column(
         if marks_cases:
             _mark(counter, cell, _ONE)
     if not marks_cases:
-        for cell in range(cells):
-            _mark(counter, cell, np.uint64(counter.weights[cell] > 0))
+        for number in range(cells):
+            _mark(counter, np.uint64(number), np.uint64(counter.weights[number] > 0))
     return _empty_into_list(counter, cells, shift)
 
 
@@ -95,6 +95,6 @@ def _empty_into_list(counter: Counter, cells: np.uint64, shift: np.uint64) -> in
             counter.cell_bits[word], words = bits, words & (words - np.uint64(bits == 0))
             cases.labels[case] = cell & ((_ONE << shift) - _ONE)
             cases.weights[case], counter.weights[cell] = counter.weights[cell], 0.0
-            cases.entries[last - case] = entry_of(np.int64(cell >> shift), np.int64(case))
+            cases.entries[last - case] = entry_of(signed(cell >> shift), signed(case))
             case += _ONE
-    return len(cases.entries) - np.int64(case)
+    return len(cases.entries) - signed(case)

@@ -28,6 +28,12 @@ def inner(function: F) -> F:
 
 
 @inner
+def signed(number: np.uint64) -> int:
+    """Numba's `int` leaves it unsigned, and then makes a float of its sum with a signed number."""
+    return np.int64(number)  # type: ignore[return-value]
+
+
+@inner
 def prefetch(array: Array, item: int) -> None:
     """Start loading an item, counted flat, so that a later read need not wait for memory."""
     _prefetch_address(array.ctypes.data + np.uint64(item) * np.uint64(array.itemsize))
@@ -46,7 +52,7 @@ def _prefetch_address(typing_context: Any, address: Any = None) -> Any:
     return types.void(address), generate
 
 
-def kernel_input(x: Floats) -> Floats:
+def kernel_input(x: Array) -> Array:
     """In C order and read-only: Numba would compile anew for each layout, and if it is writable."""
     view = np.ascontiguousarray(x).view()
     view.flags.writeable = False

@@ -9,7 +9,7 @@ from wilt_exp.base.arrays import Bools, Floats, Ints
 from wilt_exp.models.compiling import cached_kernel
 from wilt_exp.models.tree.counting import Counter, Sample, new_counter
 from wilt_exp.models.tree.fitted import LEAF
-from wilt_exp.models.tree.kernels import inner
+from wilt_exp.models.tree.kernels import inner, signed
 from wilt_exp.models.tree.random_tests import TOP_RANK, Chance, Node, Test, best_random_test
 from wilt_exp.models.tree.ranks import MISSING_RANK, Ranks
 from wilt_exp.models.tree.splitting import Rules, Tally, is_final, list_present
@@ -234,7 +234,7 @@ def _divide(
         sample.rows[kept + place] = spare.rows[place]
         sample.labels[kept + place] = spare.labels[place]
         sample.weights[kept + place] = spare.weights[place]
-    return np.int64(kept)
+    return signed(kept)
 
 
 @register_jitable

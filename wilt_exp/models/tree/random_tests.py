@@ -12,7 +12,7 @@ from wilt_exp.base.arrays import Bools, Floats, Ints
 from wilt_exp.models.tree.cases import case_of, entry_of, rank_of
 from wilt_exp.models.tree.counting import CONSTANT, Counter, Sample, list_column
 from wilt_exp.models.tree.fitted import LEAF
-from wilt_exp.models.tree.kernels import inner
+from wilt_exp.models.tree.kernels import inner, signed
 from wilt_exp.models.tree.ranks import MISSING_RANK, Ranks
 from wilt_exp.models.tree.splitting import Rules, Tally, best_in_list
 
@@ -94,7 +94,7 @@ def _best_of_column(
     if chance.draws_thresholds and is_numeric:
         _leave_one_cut(entries[first:known_end], ranks, column)
     for place in range(missing):
-        entries[first - 1 - place] = entry_of(TOP_RANK, np.int64(case_of(entries[-1 - place])))
+        entries[first - 1 - place] = entry_of(TOP_RANK, signed(case_of(entries[-1 - place])))
     best = Test(0.0, LEAF, 0, 0, False, False)
     for side in range(2 if missing and is_numeric else 1):
         listed = entries[first - side * missing : len(entries) - side * missing]
@@ -121,6 +121,4 @@ def _leave_one_cut(entries: Ints, ranks: Ranks, column: int) -> None:
         cut += 1
     above, below = rank_of(entries[cut - 1]), rank_of(entries[cut])
     for place in range(len(entries)):
-        entries[place] = entry_of(
-            above if place < cut else below, np.int64(case_of(entries[place]))
-        )
+        entries[place] = entry_of(above if place < cut else below, signed(case_of(entries[place])))

@@ -12,7 +12,7 @@ from numba.extending import register_jitable
 
 from wilt_exp.base.arrays import Array, Bools, Floats, Ints
 from wilt_exp.models.compiling import cached_kernel
-from wilt_exp.models.tree.kernels import inner, prefetch
+from wilt_exp.models.tree.kernels import inner, prefetch, signed
 
 if TYPE_CHECKING:
     from wilt_exp.models.tree_ensemble import TreeEnsemble
@@ -172,7 +172,7 @@ def _find_leaves(voters: Voters, tree: int, block: _Block, count: int) -> None:
             row, node = moving[place], nodes[place]
             block.leaves[row], moving[kept], nodes[kept] = node, row, node
             kept += np.uint64(steps[node]["child"] != node)
-        count = np.int64(kept)
+        count = signed(kept)
 
 
 @inner
