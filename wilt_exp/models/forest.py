@@ -20,11 +20,7 @@ _MOST_ROWS_TIMES_TREES = 10**9
 @dataclass(frozen=True, kw_only=True)
 class Forest(Family):
     trees: Annotated[int, Field(ge=1, le=100_000)]
-    tried_inputs: (
-        Literal["sqrt", "all"]
-        | Annotated[StrictInt, Field(ge=1)]
-        | Annotated[StrictFloat, Field(gt=0, le=1)]
-    )
+    tried_inputs: str | StrictInt | StrictFloat
     min_cases: Annotated[int, Field(ge=1, le=10**9)]
     max_depth: Count | None
     criterion: Literal["gini", "entropy"]
@@ -38,6 +34,17 @@ class Forest(Family):
         "model.criterion": "choice(gini, entropy)",
     }
 
+    def __post_init__(self) -> None:
+        tried = self.tried_inputs
+        is_count = isinstance(tried, int) and tried >= 1
+        if not (
+            tried in ("sqrt", "all") or is_count or (isinstance(tried, float) and 0 < tried <= 1)
+        ):
+            raise UserError(
+                "model.tried_inputs must be sqrt, all, a number of inputs, or a share above 0 and "
+                f"up to 1; got {tried!r}."
+            )
+
     def tried_columns(self, columns: int) -> int:
         match self.tried_inputs:
             case "sqrt":
@@ -47,7 +54,7 @@ class Forest(Family):
             case float(share):
                 return max(1, int(share * columns))
             case count:
-                return count
+                return int(count)
 
     def check(self, job: Job) -> None:
         rows, columns = job.problem.x_train.shape
