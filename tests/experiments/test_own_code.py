@@ -9,6 +9,7 @@ import pytest
 import wilt_exp
 from tests.experiments.tables import wilt_frame
 from wilt_exp.base.errors import UserError
+from wilt_exp.base.source_files import definition
 
 NET = """
 from torch import nn
@@ -95,3 +96,26 @@ def test_a_class_that_a_notebook_defines_is_known_by_its_definition(train, monke
     exec(cell.format("ReLU"), vars(notebook))
     with pytest.raises(UserError, match=r"code of __main__\.Net has changed"):
         train(*own, out="r")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "class Net:\n    layer = nn.{}",
+        "class Net:\n    @property\n    def layer(self):\n        return nn.{}",
+        "LAYER = nn.{}\ndef Net():\n    return LAYER",
+        "LAYERS = [nn.{}(), object()]\ndef Net():\n    return LAYERS",
+        "import my_parts\ndef Net():\n    return my_parts.ACTIVATION",
+    ],
+)
+def test_what_a_notebooks_definition_uses_is_part_of_it(cell, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.setitem(sys.modules, "my_parts", type(sys)("my_parts"))
+
+    def digests(layer):
+        notebook = type(sys)("__main__")
+        activation(layer)
+        exec(f"from torch import nn\n{cell.format(layer)}", vars(notebook))
+        return [file.digest for file in definition(notebook, "Net")]
+
+    assert digests("Tanh") == digests("Tanh") != digests("ReLU")

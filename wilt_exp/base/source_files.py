@@ -5,6 +5,7 @@ import dis
 import hashlib
 import importlib.util
 import inspect
+import re
 import site
 import sysconfig
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from functools import cached_property
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
+from typing import Any
 
 _LIBRARY_FOLDERS = (
     sysconfig.get_path("stdlib"),
@@ -62,28 +64,49 @@ def with_own_imports(first: SourceFile) -> list[SourceFile]:
     return found
 
 
-def definition(module: ModuleType, name: str) -> SourceFile:
-    """A class or function of a notebook or script, with what it uses from there.
+def definition(module: ModuleType, name: str) -> list[SourceFile]:
+    """A class or function of a notebook or script, with all of the user's that it uses.
 
     The rest of a script, such as its call of `run`, may change without changing the model.
     """
-    texts, names = [], [name]
+    texts: list[str] = []
+    imported: list[SourceFile] = []
+    names = [name] if name in vars(module) else []
     for current in names:
-        value = vars(module).get(current)
-        if isinstance(value, int | float | str | tuple | list | dict):
+        value = vars(module)[current]
+        home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
+        if home != module.__name__:
+            imported += _own_files(home or "")
+        if home == module.__name__ and isinstance(value, type | FunctionType):
+            own, used = _defining_texts(current, value)
+            texts += own
+            names += [n for n in dict.fromkeys(used) if n in vars(module) and n not in names]
+        elif not inspect.ismodule(value):
             texts.append(f"{current} = {_literal(value)}")
-        elif getattr(value, "__module__", None) == module.__name__:
-            members, used = [value], []
-            if isinstance(value, type):
-                members, used = [*vars(value).values()], [base.__name__ for base in value.__bases__]
-                texts.append(f"class {current}({', '.join(used)}): ...")
-            unwrapped = (getattr(member, "__wrapped__", member) for member in members)
-            functions = [member for member in unwrapped if isinstance(member, FunctionType)]
-            for function in functions:
-                texts.append(_function_text(function))
-                used += _global_names(function.__code__)
-            names += [other for other in dict.fromkeys(used) if other not in names]
-    return SourceFile(f"{module.__name__}.{name}", "\n\n".join(texts) + "\n")
+    defined = SourceFile(f"{module.__name__}.{name}", "\n\n".join(texts) + "\n")
+    return [defined, *dict.fromkeys(imported)]
+
+
+def _defining_texts(name: str, value: type | FunctionType) -> tuple[list[str], list[str]]:
+    """Its parts as text, and the global names that they use."""
+    texts, used = [], []
+    members: dict[str, Any] = {name: value}
+    if isinstance(value, type):
+        members, used = dict(vars(value)), [base.__name__ for base in value.__bases__]
+        texts.append(f"class {name}({', '.join(used)}): ...")
+    for key, member in members.items():
+        function = member.fget if isinstance(member, property) else member
+        if isinstance(function := getattr(function, "__wrapped__", function), FunctionType):
+            texts.append(_function_text(function))
+            used += _global_names(function.__code__)
+        elif not key.startswith("__"):
+            texts.append(f"{name}.{key} = {_literal(member)}")
+    return texts, used
+
+
+def _own_files(module: str) -> list[SourceFile]:
+    file = None if module.partition(".")[0] == "wilt_exp" else read_module(module)
+    return with_own_imports(file) if file and not file.is_installed else []
 
 
 def _find_file(module: str) -> Path | None:
@@ -131,8 +154,8 @@ def _function_text(function: FunctionType) -> str:
 
 
 def _literal(value: object) -> str:
-    """The repr of a container of other objects holds addresses, which differ from run to run."""
+    """Its repr, quoted if that is no literal, and without addresses, which differ between runs."""
     try:
         return repr(ast.literal_eval(repr(value)))
     except (ValueError, SyntaxError):
-        return "..."
+        return repr(re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value)))

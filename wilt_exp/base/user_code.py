@@ -57,7 +57,7 @@ def _read_code(target: str) -> tuple[SourceFile, ...]:
     module, _, name = target.replace(":", ".").rpartition(".")
     first = None if module == "__main__" else _nearest_module(target.replace(":", "."))
     if first is None:
-        return (definition(importlib.import_module(module or name), name),)
+        return tuple(definition(importlib.import_module(module or name), name))
     files = with_own_imports(first)
     for file in files:
         if file.module not in _imported:
