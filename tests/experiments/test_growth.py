@@ -9,6 +9,7 @@ import wilt_exp
 from tests.experiments.tables import as_data, plots, wilt_frame
 from wilt_exp.base.errors import UserError
 from wilt_exp.experiments import scoring
+from wilt_exp.experiments.studies.search.advisor import Advisor
 from wilt_exp.models import maxlike
 
 QUICK = "trainer.max_epochs=8"
@@ -42,6 +43,7 @@ def unnumbered(trials):
             ["model.hidden=2,3", "split.folds=3"],
             ["model.hidden=2,3", "split.folds=3", "model=tree,shallow"],
         ),
+        (REPEATED, [*REPEATED, "seed=0,1"]),
         (REPEATED, [*REPEATED, "study.repeats=4", "model=maxlike,shallow"]),
         (
             ["study=overfitting", "study.repeats=2", "model.hidden=2"],
@@ -85,6 +87,7 @@ def test_a_sweep_grows(train, fitted, first, wider):
             r"model\.shrinkage was 0 and is now 0\.5",
         ),
         ([], REPEATED[:2], r"study\.kind was grid and is now repeated"),
+        (["split.val=null"], ["split.val=null", "seed=0,1"], "had no validation rows"),
         ([], ["data=wilt_official"], r"data\.variant was derived"),
         (
             ["study=search", "study.trials=2"],
@@ -112,7 +115,7 @@ def test_a_sweep_over_files_takes_another_but_no_changed_one(train, tmp_path, fi
     assert [path[-5] for path in over("cba").trials["data.path"]] == ["a", "b", "c"]
     assert fitted == [0, 1, 2]
     as_data(plots(seed=9), tmp_path / "b.csv")
-    with pytest.raises(UserError, match="other content"):
+    with pytest.raises(UserError, match=r"other content.* Choose another out\.$"):
         over("cba")
 
 
@@ -152,6 +155,42 @@ def test_an_interrupted_extension_leaves_the_model_and_the_report(train, command
     pd.testing.assert_frame_equal(
         train(*study, "study.repeats=6", out="r").trials, train(*study, "study.repeats=6").trials
     )
+
+
+def test_an_arm_that_failed_or_never_ran_can_be_taken_back(train, monkeypatch):
+    summary, fit = train("model=maxlike", out="r").summary, maxlike.MaximumLikelihood.fit
+
+    def faulty(own, job, monitor):
+        if job.seed:
+            raise MemoryError if job.seed == 1 else KeyboardInterrupt
+        return fit(own, job, monitor)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(maxlike.MaximumLikelihood, "fit", faulty)
+        with pytest.raises(KeyboardInterrupt):
+            train("model=maxlike", "seed=range(3)", out="r")
+    record = train("model=maxlike", out="r")
+    assert record.summary == summary
+    assert not list(record.path.glob("errors/*"))
+    assert list(train("model=maxlike", "seed=0,5", out="r").trials["seed"]) == [0, 5]
+
+
+def test_a_longer_search_shows_the_test_result_of_its_own_winner_alone(train):
+    search = ["model=maxlike", "study=search", "study.val_seeds=1"]
+    first = train(*search, "study.trials=1", out="r").summary["kept"]["trials"]
+    record = train(*search, "study.trials=6", out="r")
+    tested = list(record.trials["test/accuracy"].dropna().index)
+    assert tested == record.summary["kept"]["trials"] != first
+
+
+def test_a_search_that_takes_another_course_keeps_its_journal(train, monkeypatch):
+    search = ["model=maxlike", "study=search", "study.val_seeds=1", "study.trials=2"]
+    journal = train(*search, out="r").path / "optuna.journal"
+    before = journal.read_text()
+    monkeypatch.setattr(Advisor, "_next_seed", lambda advisor: 1)
+    with pytest.raises(UserError, match="suggests other configs"):
+        train(*search, out="r")
+    assert journal.read_text() == before
 
 
 def test_arms_with_the_same_content_keep_their_own_trials(train):

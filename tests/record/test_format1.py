@@ -170,6 +170,21 @@ def test_a_refused_command_migrates_nothing():
     assert contents("sweep") == before
 
 
+@pytest.mark.parametrize(("name", "key"), [("repeated", "seed"), ("search", "val_seed")])
+def test_a_study_whose_splits_are_now_others_is_refused_untouched(name, key):
+    config = Path(name, "config.yaml")
+    config.write_text(config.read_text().replace(f"  {key}: 0", f"  {key}: 1"))
+    before = contents(name)
+    with pytest.raises(UserError, match=rf"split\.{key} other than 0"):
+        wilt_exp.run(*overrides_of(name), f"split.{key}=1", out=name)
+    assert contents(name) == before
+
+
+def test_a_refusal_names_the_key_that_was_set_and_not_another_new_one():
+    with pytest.raises(UserError, match=r"data\.fill_values was null and is now false"):
+        wilt_exp.run(*overrides_of("sweep"), "data.fill_values=false", out="sweep")
+
+
 def test_without_its_config_no_other_experiment_adopts_its_batches():
     Path("calibrated/config.yaml").unlink()
     with pytest.raises(UserError, match=r"config\.yaml is missing"):

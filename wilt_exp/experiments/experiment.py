@@ -1,7 +1,7 @@
 """Running an experiment: plan, runner, record."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from wilt_exp.base.errors import Interrupted, UserError
 from wilt_exp.config.sweep import stored_sweep
 from wilt_exp.experiments.cluster import Cluster
 from wilt_exp.experiments.design import Design
-from wilt_exp.experiments.failures import SharedFault
+from wilt_exp.experiments.failures import SharedFault, remove_outdated_errors
 from wilt_exp.experiments.finishing import findings_of
 from wilt_exp.experiments.fitter import Fitter
 from wilt_exp.experiments.identity import Conflict, continuing_arms, data_hash
@@ -56,10 +56,17 @@ def _continued(folder: Path, design: Design, plan: Plan) -> Store:
     try:
         return store.upgraded(Restater(plan, continuing_arms(store, plan, design.study)))
     except Conflict as conflict:
-        raise UserError(
-            f"{folder} holds a different experiment: {conflict}. A sweep can only grow. Choose "
-            f"another out, or resume that one with {store.resume_command}"
-        ) from None
+        remedy = (
+            "A sweep can only grow. Choose another out, or resume that one with "
+            f"{store.resume_command}"
+        )
+        if _without_out(design.arguments) == store.experiment.arguments:
+            remedy = "Choose another out."
+        raise UserError(f"{folder} holds a different experiment: {conflict}. {remedy}") from None
+
+
+def _without_out(arguments: Sequence[str]) -> list[str]:
+    return [text for text in arguments if not text.lstrip("+").startswith("out=")]
 
 
 def _start(design: Design, plan: Plan, folder: Path, existing: Store | None) -> Store:
@@ -74,7 +81,7 @@ def _start(design: Design, plan: Plan, folder: Path, existing: Store | None) -> 
         provenance=before.provenance
         if before
         else provenance(f"{files.PROGRAM} {command}".strip(), data, user_folder),
-        arguments=[text for text in design.arguments if not text.lstrip("+").startswith("out=")],
+        arguments=_without_out(design.arguments),
         sweep=stored_sweep(design.arms),
         data_hash=data,
         tags=design.tags,
@@ -124,7 +131,9 @@ def _complete(design: Design, plan: Plan, store: Store) -> None:
                 messages.print(str(fault), style="red")
         with suppress(OSError):
             (folder / files.CHECKPOINTS).rmdir()
-        store.write_findings(findings_of(design, Results(plan, store)))
+        results = Results(plan, store)
+        store.write_findings(findings_of(design, results))
+        remove_outdated_errors(folder, results.all)
         write_derived_files(Record(folder, store))
 
 

@@ -54,10 +54,20 @@ def failed(selection: Selection, trace: str) -> Packed:
 
 
 def report_failure(folder: Path, result: Result) -> None:
-    first = result.trials[0].number
-    path = folder / ERRORS / f"trial_{first}.txt"
+    first, path = result.trials[0].number, _error_file(folder, result)
     write_text(path, str(result.error))
     messages.print(f"Trial {first} failed: {result.cause} (details: {path})", style="red")
+
+
+def remove_outdated_errors(folder: Path, results: Sequence[Result]) -> None:
+    """Those of trials that have since finished, or were given up."""
+    current = {_error_file(folder, own) for own in results if own.status == "failed"}
+    for path in set((folder / ERRORS).glob("trial_*.txt")) - current:
+        path.unlink()
+
+
+def _error_file(folder: Path, result: Result) -> Path:
+    return folder / ERRORS / f"trial_{result.trials[0].number}.txt"
 
 
 def _without_installation(trace: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from wilt_exp.base.tensors import unpack
 from wilt_exp.config.sweep import Arm
 from wilt_exp.experiments.identity import Conflict
-from wilt_exp.experiments.plan import Plan, Selection
+from wilt_exp.experiments.plan import Plan
 from wilt_exp.experiments.preparation import Prepared
 from wilt_exp.models.saved import Model
 from wilt_exp.record.batches import Batches, Packed
@@ -23,15 +23,14 @@ class Restater:
     def __init__(self, plan: Plan, arms: Sequence[Arm]) -> None:
         """`arms` are those of `plan` that go on with the record's, in its order."""
         self._arms, self._again = arms, Plan(plan.arms, plan.preparer)
-        self._planned = {_position(own): own for own in plan.selections}
         self._checked: WeakSet[Prepared] = WeakSet()
 
     def __call__(self, old: Result, batches: Batches) -> Packed:
-        entry = old.entry
-        selection = self._again.add(self._arms[entry.arm], entry.changes, place=entry.place)
-        planned = self._planned.get(_position(selection), selection)
-        if planned.settings.split.seed != selection.settings.split.seed:
-            raise Conflict("repeats now get other splits for this split.seed")
+        entry, arm = old.entry, self._arms[old.entry.arm]
+        for name in ("seed", "val_seed"):
+            if f"split.{name}" in entry.changes and getattr(arm.settings.split, name):
+                raise Conflict(f"a split.{name} other than 0 now gives a study other splits")
+        selection = self._again.add(arm, entry.changes, place=entry.place)
         result = replace(old, entry=replace(entry, key=selection.entry.key))
         if old.selected is None:
             return Packed(result, [])
@@ -62,7 +61,3 @@ class Restater:
                 model.scores(prepared.dataset.x[prepared.rows.test]), test.scores, atol=1e-4
             ):
                 raise Conflict("its models now give other scores, so their code has changed")
-
-
-def _position(selection: Selection) -> tuple[int, str]:
-    return selection.entry.arm, repr(selection.entry.place)

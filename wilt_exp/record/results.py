@@ -125,8 +125,6 @@ class Result:
 
     def planned_as(self, entry: Entry) -> Self:
         """Under the labels of a later plan, and without tests that this plan does not ask for."""
-        if entry == self.entry:
-            return self
         if self.selected is None:
             return replace(self, entry=entry)
         sides = ("train", "val", *entry.tested)

@@ -100,7 +100,8 @@ class Search(Study):
                     if not rounds.run(self._round_size(rounds.candidates, slow)):
                         break
             finally:
-                write_text(runner.folder / JOURNAL, advisor.journal())
+                if not rounds.has_strayed:
+                    write_text(runner.folder / JOURNAL, advisor.journal())
         if rounds.finished:
             winner = min(rounds.finished, key=lambda draws: badness(draws, metric))[0]
             runner.run([plan.add_test(winner.entry.key)])

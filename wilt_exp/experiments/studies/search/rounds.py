@@ -27,6 +27,8 @@ class Rounds:
     candidates: int = 0
     finished: list[Sequence[Result]] = field(default_factory=list)
     """For each candidate that ran to its end, its draws of the validation rows."""
+    has_strayed: bool = False
+    """From the recorded course. Its journal is then the only one, and must stay."""
     _finished_curves: list[Floats] = field(default_factory=list)
 
     @property
@@ -68,6 +70,7 @@ class Rounds:
         """If other results hold these trial numbers, the search has taken another course."""
         for planned, numbered in zip(selections, self.runner.numbered(selections), strict=True):
             if planned.trials.keys() != numbered.trials.keys():
+                self.has_strayed = True
                 raise UserError(
                     "Optuna now suggests other configs than this search recorded. Resume with the "
                     "versions in its manifest.json, or choose another out."
