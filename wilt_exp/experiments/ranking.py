@@ -48,7 +48,12 @@ def spread(values: Floats) -> float:
 def badness(results: Sequence[Result], metric: str) -> float:
     """Lower is better, and undefined is worst."""
     mean = mean_of(results, "val", metric)
-    return np.inf if np.isnan(mean) else mean if metric in LOWER_IS_BETTER else -mean
+    return undefined_last(mean if metric in LOWER_IS_BETTER else -mean)
+
+
+def undefined_last(value: float) -> float:
+    """A key for `min` and `sorted`, which leave a NaN wherever it stands."""
+    return np.inf if np.isnan(value) else value
 
 
 def leagues(

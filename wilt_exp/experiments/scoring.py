@@ -1,6 +1,5 @@
 """From fits to results: choose on validation rows, then measure."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ from wilt_exp.evaluation.decision import Decision
 from wilt_exp.experiments.measuring import Measurement, measure, side_rows
 from wilt_exp.experiments.plan import Selection
 from wilt_exp.experiments.preparation import Prepared
+from wilt_exp.experiments.ranking import undefined_last
 from wilt_exp.models.classifier import Classifier
 from wilt_exp.models.ensemble import combined
 from wilt_exp.models.family import Fit, Job
@@ -127,5 +127,4 @@ def score(fitted: Sequence[FittedSelection]) -> list[Packed]:
 
 
 def _validation_loss(fit: Fit) -> float:
-    loss = float(fit.curves["val/loss"][fit.best_epoch])
-    return math.inf if math.isnan(loss) else loss
+    return undefined_last(float(fit.curves["val/loss"][fit.best_epoch]))

@@ -8,7 +8,7 @@ from wilt_exp.base.arrays import Keys
 from wilt_exp.base.charts import line, points
 from wilt_exp.base.elements import Cell, Chart, Element, Table, axes, colour, label
 from wilt_exp.config.settings import Settings
-from wilt_exp.experiments.ranking import grouped
+from wilt_exp.experiments.ranking import grouped, undefined_last
 from wilt_exp.record.results import Result, Trial
 
 SIZE = "model.hidden"
@@ -29,7 +29,7 @@ def size_elements(result: Result, settings: Settings) -> list[Element]:
     if not grown_sizes(settings) or "val" not in result.model.metrics:
         return []
     by_size = grouped(result.trials, lambda trial: size_of(trial.changes))
-    best = [min(own, key=lambda trial: trial.best["val/loss"]) for own in by_size]
+    best = [min(own, key=lambda trial: undefined_last(trial.best["val/loss"])) for own in by_size]
     sizes = [size_of(trial.changes) for trial in best]
     every_size = [size_of(trial.changes) for trial in result.trials]
     traces = [

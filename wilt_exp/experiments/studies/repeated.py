@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from wilt_exp.base.arrays import Keys
 from wilt_exp.base.charts import spread_chart
-from wilt_exp.base.elements import Chart, Element, Table, axes, colour, label
+from wilt_exp.base.elements import Cell, Chart, Element, Table, axes, colour, label
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import Count
 from wilt_exp.config.settings import Settings
@@ -122,13 +122,8 @@ def _kept(by_arm: Mapping[str, Sequence[Result]], rivals: Sequence[str], metric:
 
 def _arm_elements(evidence: Mapping[str, Evidence], lead: str) -> list[Element]:
     metrics = dict.fromkeys([lead, *HEADLINE_METRICS])
-    rows = [
-        [
-            name,
-            TITLES[metric],
-            *list(vars(own.estimate(metric)).values())[:3],
-            spread(own.values[metric]),
-        ]
+    rows: list[list[Cell]] = [
+        [name, TITLES[metric], *_figures(own, metric)]
         for name, own in evidence.items()
         for metric in metrics
     ]
@@ -142,6 +137,11 @@ def _arm_elements(evidence: Mapping[str, Evidence], lead: str) -> list[Element]:
         spread_chart("Each split's result", by_split, f"test {TITLES[lead]}"),
         *_recall_elements(evidence),
     ]
+
+
+def _figures(evidence: Evidence, metric: str) -> tuple[float, ...]:
+    estimate = evidence.estimate(metric)
+    return estimate.mean, estimate.low, estimate.high, spread(evidence.values[metric])
 
 
 def _recall_elements(evidence: Mapping[str, Evidence]) -> list[Element]:
