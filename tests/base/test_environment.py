@@ -7,7 +7,7 @@ from wilt_exp.base.environment import run_environment
 RUN = """
 import os, wilt_exp
 before = dict(os.environ)
-wilt_exp.run("model=deep", "trainer.max_epochs=1", out="r")
+wilt_exp.run("model=deep", "trainer.max_epochs=1", "data=wilt_official", out="r")
 print(sorted(os.environ.items() ^ before.items()))
 """
 
