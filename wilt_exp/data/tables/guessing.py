@@ -118,8 +118,9 @@ def _refuse_settling(inputs: Sequence[Taken], y: Ints, target: Column) -> None:
     if settling:
         raise UserError(
             f"{target.table.title}: {listing(settling)} settles {target.name} in every row, as a "
-            f"species does its genus. To set it aside, add 'data.ids=[{','.join(settling)}]'. If "
-            "it will be known where the class is not, list the inputs with it in data.features."
+            f"species does its genus. To set it aside, add 'data.ids=[{','.join(settling)}]'; if "
+            "it names sites, make it data.group. If it will be known where the class is not, "
+            "list the inputs with it in data.features."
         )
 
 
