@@ -9,6 +9,7 @@ from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import as_list
 from wilt_exp.data.origin import Origin, fingerprint
 from wilt_exp.record.files import CONFIG, is_record, read_document
+from wilt_exp.record.sweep import Sweep
 
 
 def check_output(output: Path, sources: Iterable[Path]) -> None:
@@ -45,7 +46,7 @@ def check_not_trained_on(output: Path, origin: Origin, record: Path) -> None:
 def _data_paths(record: Path) -> list[Path]:
     """`record` may be the folder or its model file."""
     config = read_document((record.parent if record.is_file() else record) / CONFIG)
-    arms = [config, *(arm["sections"] for arm in config.get("sweep", []))]
+    arms = Sweep.from_config(config).configs
     values = [value for arm in arms for value in arm.get("data", {}).values()]
     paths = [Path(own) for value in values for own in as_list(value) if isinstance(own, str)]
     return [path for path in paths if path.is_absolute()]

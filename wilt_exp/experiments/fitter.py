@@ -98,14 +98,14 @@ class Fitter:
         return _Ready(selection, prepared, jobs)
 
     def _fit_group(self, group: list[_Ready], pruner: MedianPruner | None) -> Iterator[Result]:
-        for outcome in isolating(partial(self._fit_untried, pruner=pruner), group):
-            if isinstance(outcome, Failure):
-                yield from self._store(failed(outcome.item.selection, outcome.trace))
+        for fitted in isolating(partial(self._fit_untried, pruner=pruner), group):
+            if isinstance(fitted, Failure):
+                yield from self._store(failed(fitted.item.selection, fitted.trace))
             else:
-                self._tried.add(outcome.selection.entry.key)
-                self._unstored.append(outcome)
-                share = max(outcome.seconds / _BATCH_SECONDS, 1 / _BATCH_SELECTIONS)
-                self._unstored_load.add(outcome.prepared, share)
+                self._tried.add(fitted.selection.entry.key)
+                self._unstored.append(fitted)
+                share = max(fitted.seconds / _BATCH_SECONDS, 1 / _BATCH_SELECTIONS)
+                self._unstored_load.add(fitted.prepared, share)
         if group[0].fits_together or self._unstored_load.share >= 1:
             yield from self._store()
 

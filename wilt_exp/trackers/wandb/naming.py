@@ -11,7 +11,7 @@ from wilt_exp.base.hydra_text import ARM
 from wilt_exp.record.record import Record
 from wilt_exp.record.sweep import unseeded
 from wilt_exp.trackers.wandb.settings import LONGEST_LABEL
-from wilt_exp.trackers.wandb.views import RunView, digest
+from wilt_exp.trackers.wandb.views import RunView, short_digest
 
 _BESIDE_THE_RESULT = ("out", "shards", "tags", "note", "analyses", "wandb")
 _GROWING = ("repeats", "trials", "arms")
@@ -22,7 +22,7 @@ class Naming:
     def __init__(self, record: Record) -> None:
         self.record, self.sweep = record, record.store.experiment.sweep
         first = record.store.experiment.provenance
-        self.identity = digest([first.created, first.command, first.data_hash])
+        self.identity = short_digest([first.created, first.command, first.data_hash])
         # A group's name goes into artifact names and the dashboard's filter, which allow little.
         readable = re.sub(r"[^\w.-]+", "_", record.name, flags=re.ASCII)[:60]
         self.group = f"{readable}-{self.identity[:6]}"
@@ -67,7 +67,7 @@ def _job_type(configuration: str) -> str:
     """One that is too long for W&B keeps its end, where sweeps vary, and stays distinct."""
     if len(configuration) <= LONGEST_LABEL:
         return configuration
-    return f"{digest(configuration)[:6]}~{configuration[7 - LONGEST_LABEL :]}"
+    return f"{short_digest(configuration)[:6]}~{configuration[7 - LONGEST_LABEL :]}"
 
 
 def _title(keys: Keys) -> str:

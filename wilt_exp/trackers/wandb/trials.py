@@ -15,7 +15,7 @@ from wilt_exp.record.results import Result, Trial
 from wilt_exp.record.sweep import unseeded
 from wilt_exp.trackers.wandb import media
 from wilt_exp.trackers.wandb.naming import Naming
-from wilt_exp.trackers.wandb.views import CONFIGURATION, EPOCH, RunView, digest
+from wilt_exp.trackers.wandb.views import CONFIGURATION, EPOCH, RunView, short_digest
 from wilt_exp.views.learning import aligned
 from wilt_exp.views.testing import confusion_table, roc_chart
 
@@ -95,7 +95,7 @@ def _configuration_run(naming: Naming, name: str, trials: Sequence[PlacedTrial])
     counts = {"trials": len(trials), "failed": len(trials) - len(done)}
     return replace(
         naming.trial(first.trial.number, first.arm, unseeded(first.changes)),
-        key=f"{CONFIGURATION}{digest([name, history])}",
+        key=f"{CONFIGURATION}{short_digest([name, history])}",
         series=name,
         name=f"{name} (mean of {len(done)})" if len(done) > 1 else name,
         tags=[

@@ -1,10 +1,9 @@
 """What W&B is to show, as plain data that can travel to the sender."""
 
-import hashlib
-import json
 from dataclasses import dataclass, field
 
 from wilt_exp.base.arrays import Json
+from wilt_exp.base.documents import digest
 
 EPOCH = "epoch"
 STUDY = "study"
@@ -36,5 +35,5 @@ class RunView:
     """The path of a saved model."""
 
 
-def digest(document: object) -> str:
-    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:12]
+def short_digest(document: object) -> str:
+    return digest(document, 12)

@@ -6,7 +6,7 @@ from threading import Lock
 
 from wilt_exp.base.arrays import Json
 from wilt_exp.base.atomic import atomically
-from wilt_exp.trackers.wandb.views import FOLDER, digest
+from wilt_exp.trackers.wandb.views import FOLDER, short_digest
 
 _PATH = Path(FOLDER, "published.json")
 
@@ -37,7 +37,7 @@ class Ledger:
         return self._own["dashboard"]
 
     def run_id(self, key: str) -> str:
-        return digest([self._identity, key, self._own["retired"].get(key, 0)])
+        return short_digest([self._identity, key, self._own["retired"].get(key, 0)])
 
     def retire_id(self, key: str) -> None:
         """W&B refuses the id of a run that was deleted. The next note saves this."""

@@ -19,7 +19,7 @@ from wilt_exp.trackers.wandb.sender.runs import (
     media_of,
     next_epoch,
 )
-from wilt_exp.trackers.wandb.views import EPOCH, RunView, digest
+from wilt_exp.trackers.wandb.views import EPOCH, RunView, short_digest
 
 _AT_ONCE = 8
 """A run mostly waits, for the server or for wandb's own process."""
@@ -116,7 +116,7 @@ class Sender:
     def _content(self, view: RunView) -> str:
         group, tags = self._settings["group"], self._settings["tags"]
         shown = {name: value for name, value in vars(view).items() if name != "series"}
-        return digest([shown | {"model": None}, group, tags])
+        return short_digest([shown | {"model": None}, group, tags])
 
     def _send(self, view: RunView, media: Json) -> None:
         run = self._destination.open(view)
@@ -128,7 +128,9 @@ class Sender:
     def _dashboard(self, sections: Json) -> str | None:
         destination, ledger = self._destination, self._destination.ledger
         # New ids mean that runs were deleted, and perhaps their project with its dashboard.
-        content = digest([sections, destination.group, sorted(map(ledger.run_id, ledger.runs))])
+        content = short_digest(
+            [sections, destination.group, sorted(map(ledger.run_id, ledger.runs))]
+        )
         if destination.api and ledger.dashboard.get("content") != content:
             from wilt_exp.trackers.wandb.sender.workspace import save_workspace
 
