@@ -14,20 +14,19 @@ import onnxruntime
 import yaml
 from skl2onnx import to_onnx
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import train_test_split
 from sklearnex.ensemble import RandomForestClassifier as OneDalForest
 
-from benchmarks.measure import SHARED_DATA, Figure, best_time
-from benchmarks.tree import Split, covertype_split, synthetic_split
+from benchmarks.measure import Figure, best_time
+from benchmarks.tables import ensemble_tables
+from benchmarks.tree import Split
 from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.base.cores import available_cores
-from wilt_exp.data.nc_landsat import NorthCarolina
 from wilt_exp.models.forest import Forest
 from wilt_exp.models.tree.bagging import grow_forest
 from wilt_exp.models.tree_ensemble import TreeEnsemble
 
 DEFAULTS = yaml.safe_load((Path(__file__).parents[1] / "conf/model/forest.yaml").read_text())
-CLASSIFIED_ROWS = 50_000
+CLASSIFIED_ROWS, MANY_ROWS = 50_000, 10_000
 
 
 @dataclass(frozen=True)
@@ -45,25 +44,11 @@ class Case:
 
 
 def run(folder: Path) -> Iterator[Figure]:
-    for case in _cases():
+    for name, split in ensemble_tables():
+        case = Case(name, split, 100 if len(split.y) < MANY_ROWS else 30)
         for cores in sorted({1, available_cores()}):
             yield _fitting(case, cores)
         yield from _classifying(case)
-
-
-def _cases() -> Iterator[Case]:
-    pixels = NorthCarolina(source="nc_landsat").load()
-    parts = train_test_split(pixels.x.astype(np.float32), pixels.y, test_size=0.2, random_state=0)
-    yield Case("North Carolina's pixels", Split(*parts), 100)
-    files = sorted((SHARED_DATA / "tables" / "statlog_landsat").glob("sat.t*"))
-    if files:
-        tables = [np.loadtxt(path, np.float32) for path in files]
-        labels = [np.unique(table[:, -1], return_inverse=True)[1] for table in tables]
-        yield Case("Statlog", Split(*(table[:, :-1].copy() for table in tables), *labels), 100)
-    whole = covertype_split()
-    x, y = whole.x[:100_000].astype(np.float32), whole.y[:100_000]
-    yield Case("Covertype", Split(x, whole.x_test.astype(np.float32), y, whole.y_test), 30)
-    yield Case("Generated continuous inputs", synthetic_split(20_000, 60), 50)
 
 
 def _fitting(case: Case, cores: int) -> Figure:

@@ -35,6 +35,8 @@ CHOICES = {
         ],
         "tree": ["model=tree"],
         "maxlike": ["model=maxlike"],
+        "forest": ["model=forest", "model.trees=3"],
+        "boosting": ["model=boosting", *NETWORK],
     },
     "split": {
         **{
@@ -65,7 +67,7 @@ def refusal(case):
     data, model, split, study = (case[key] for key in ("data", "model", "split", "study"))
     if study == "growing_neurons" and model not in ("shallow", "ensemble"):
         return "needs model=shallow"
-    if study == "overfitting" and model not in ("shallow", "deep"):
+    if study == "overfitting" and model not in ("shallow", "deep", "boosting"):
         return "epochs of single networks"
     if split == "official" and data not in SUPPLIED:
         return "needs a supplied test set"

@@ -125,7 +125,7 @@ def test_wandb_mode_sets_the_default(monkeypatch):
         (["study=cleaning", "cleaning=tukey"], "arms differ in cleaning"),
         (["+modle.hidden=4"], "Did you mean model"),
         (["model=null"], "model must be one of"),
-        (["model=tree", "loss=focal"], "is for networks"),
+        (["model=tree", "loss=focal"], "does not apply to model="),
         (["seed=range(1000000000)"], "over 100,000"),
         (["optimizer.l2=interval(0,1)"], "only study=search"),
         (["study=repeated_validation", "study.repeats=1,2"], "whole experiment"),

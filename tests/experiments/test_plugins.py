@@ -92,7 +92,7 @@ def test_two_sources_of_one_shape_are_not_the_same_rows(run):
         (["model.family=centroid.Nearest"], r"Cannot import model\.family"),
         (["model.family=wilt_exp.plugin.Family"], "lacks the method fit"),
         (["model.sharpness=blunt"], r"model\.sharpness must be a valid number"),
-        (["trainer.max_epochs=3"], "is for networks"),
+        (["trainer.max_epochs=3"], "does not apply to model="),
         (["+analyses.margin=null"], "neither built in nor installed"),
     ],
 )

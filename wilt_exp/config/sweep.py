@@ -182,7 +182,7 @@ def _inapplicable(axis: Axis, config: Json) -> UserError:
     group = "optimizer" if axis.key.startswith("optimizer.") else axis.key
     if group in family_of(config).capabilities.unused_keys:
         family = config["model"]["family"]
-        return UserError(f"{axis.text} is for networks, not for model={family}. Drop it.")
+        return UserError(f"{axis.text} does not apply to model={family}. Drop it.")
     return unknown_key(axis.key, config)
 
 

@@ -95,6 +95,8 @@ class Capabilities:
     """It minimises the function that the `loss` section names."""
     optimizer: bool = False
     """It takes the `optimizer` section and `trainer.batch_size`."""
+    accelerator: bool = False
+    """It takes `trainer.accelerator` and `trainer.precision`."""
     curves: bool = False
     """It runs for `trainer.max_epochs`, reports losses by epoch and keeps the best one."""
     early_stopping: bool = False
@@ -108,6 +110,8 @@ class Capabilities:
             "loss": self.loss,
             "optimizer": self.optimizer,
             "trainer.batch_size": self.optimizer,
+            "trainer.accelerator": self.accelerator,
+            "trainer.precision": self.accelerator,
             "trainer.max_epochs": self.curves,
             "trainer.patience": self.early_stopping,
         }
@@ -115,7 +119,13 @@ class Capabilities:
 
 
 NETWORK = Capabilities(
-    float32=True, loss=True, optimizer=True, curves=True, early_stopping=True, last_epoch=True
+    float32=True,
+    loss=True,
+    optimizer=True,
+    accelerator=True,
+    curves=True,
+    early_stopping=True,
+    last_epoch=True,
 )
 
 

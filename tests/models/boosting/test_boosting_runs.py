@@ -52,9 +52,9 @@ def test_the_overfitting_study_compares_the_best_round_with_the_last(train):
     [
         ("model.leaves=1", "model.leaves must be"),
         ("model.row_share=0.001", "leaves none of the 341 training rows"),
-        ("trainer.accelerator=gpu", "runs on the CPU"),
-        ("trainer.batch_size=8", "is for networks"),
-        ("loss=focal", "is for networks"),
+        ("trainer.accelerator=gpu", "does not apply to model="),
+        ("trainer.batch_size=8", "does not apply to model="),
+        ("loss=focal", "does not apply to model="),
         ("trainer.patience=5 split.val=0", "trainer.patience"),
         ("data=covertype_sample trainer.max_epochs=100000 model.leaves=500", "fit in memory"),
     ],

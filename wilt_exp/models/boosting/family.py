@@ -56,11 +56,6 @@ class Boosting(Family):
 
     def check(self, job: Job) -> None:
         rows = len(job.problem.y_train)
-        if job.trainer.accelerator == "gpu" or job.trainer.precision == "bf16":
-            raise UserError(
-                "model=boosting runs on the CPU in full precision. Leave trainer.accelerator and "
-                "trainer.precision at auto."
-            )
         if rows * self.row_share < 1:
             raise UserError(
                 f"model.row_share={self.row_share} leaves none of the {rows:,} training rows. "

@@ -68,7 +68,7 @@ class _Condition:
 class _Rulebook:
     def __init__(self, model: Model) -> None:
         if not isinstance(model.classifier, Tree):
-            raise UserError("Only a tree has rules, and this model is not one. Train model=tree.")
+            raise UserError("Only a single tree has rules. Train model=tree.")
         self.tree = model.classifier
         self._classes, self._transform = model.classes, model.frame.transform
         self._scores = model.decision.adjust(self.tree.node_scores)
