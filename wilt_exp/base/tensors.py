@@ -36,7 +36,7 @@ def reproducible(blob: bytes) -> bytes:
     """With its index sorted: safetensors writes the metadata in another order each time."""
     index, end = _index(blob)
     text = json.dumps(index, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
-    return blob[:_LENGTH_BYTES] + text.ljust(end - _LENGTH_BYTES) + blob[end:]
+    return b"".join([blob[:_LENGTH_BYTES], text.ljust(end - _LENGTH_BYTES), memoryview(blob)[end:]])
 
 
 def _index(blob: bytes) -> tuple[Json, int]:
@@ -47,5 +47,5 @@ def _index(blob: bytes) -> tuple[Json, int]:
 def _checksum(header: str, arrays: Mapping[str, Array]) -> str:
     checksum = zlib.crc32(header.encode())
     for name in sorted(arrays):
-        checksum = zlib.crc32(arrays[name].tobytes(), checksum)
+        checksum = zlib.crc32(arrays[name].data, checksum)
     return f"{checksum:08x}"

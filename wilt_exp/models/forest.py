@@ -13,9 +13,6 @@ from wilt_exp.base.sections import Count
 from wilt_exp.data.dataset import Input
 from wilt_exp.models.family import Capabilities, Family, Fit, Job, Monitor
 
-_MOST_ROWS_TIMES_TREES = 10**9
-"""Past this, the nodes may not be numbered in 32 bits, and take tens of gigabytes."""
-
 
 @dataclass(frozen=True, kw_only=True)
 class Forest(Family):
@@ -57,16 +54,11 @@ class Forest(Family):
                 return int(count)
 
     def check(self, job: Job) -> None:
-        rows, columns = job.problem.x_train.shape
+        columns = len(job.problem.columns)
         if self.tried_columns(columns) > columns:
             raise UserError(
                 f"model.tried_inputs={self.tried_inputs} is more than the {columns} inputs. "
                 "Give a smaller number, a share, or all."
-            )
-        if rows * self.trees > _MOST_ROWS_TIMES_TREES * self.min_cases:
-            raise UserError(
-                f"{self.trees:,} trees on {rows:,} rows would not fit in memory. Lower "
-                "model.trees, or raise model.min_cases."
             )
 
     def warm_up(self, job: Job) -> None:

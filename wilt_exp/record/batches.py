@@ -101,8 +101,13 @@ class Batches:
         with atomically(batch, sync=True) as partial:
             partial.mkdir()
             for file, table in tables.items():
+                # Statistics would copy a large model several times.
                 pq.write_table(
-                    table, partial / file, use_dictionary=False, write_page_checksum=True
+                    table,
+                    partial / file,
+                    use_dictionary=False,
+                    write_statistics=False,
+                    write_page_checksum=True,
                 )
         self._add(batch, list(zip(results, homes, strict=True)))
 

@@ -181,3 +181,8 @@ def test_the_tried_inputs_are_a_number_or_a_share(typed, columns):
 def test_too_many_tried_inputs_are_refused(train, override, message):
     with pytest.raises(UserError, match=message):
         train("model=extra_trees", override)
+
+
+def test_a_forest_too_large_to_store_stops_after_its_first_trees():
+    with pytest.raises(UserError, match=r"100,000 trees would take \d+\.\d GB"):
+        fit(*continuous(0, 20_000), trees=100_000, threads=2)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wilt_exp.base.arrays import Bools, Floats, Ints
+from wilt_exp.base.errors import UserError
 from wilt_exp.models.family import Problem
 from wilt_exp.models.tree.fitted import LEAF
 from wilt_exp.models.tree.kernels import float32_input, kernel_input
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from wilt_exp.models.forest import Forest
 
 MOST_OUT_OF_BAG_ROWS = 20_000
+MOST_BYTES = 1.5e9
+"""A record keeps a model in one Parquet cell, which holds 2 GB."""
 _CALL_WORK = 200_000
 """Rows times tried columns times trees, in one call of the kernel: some milliseconds."""
 
@@ -57,14 +60,26 @@ def grow_forest(
         mapper = pool.map if threads > 1 else map
         ranks = ranks_of(x, rules.categorical, len(weights), map if step > 1 else mapper)
         for some, in_bag in mapper(grow_some, range(0, settings.trees, step)):
+            if not trees:
+                _check_size(some, settings.trees)
             trees += some
             bags.append(in_bag)
             progress(len(trees) / settings.trees)
     forest = _joined(trees, rules.categorical, len(weights))
+    trees.clear()
     if not settings.bootstrap:
         return forest
     errors = _out_of_bag_errors(forest, x[judged], y[judged], np.concatenate(bags))
     return replace(forest, out_of_bag_errors=errors)
+
+
+def _check_size(first: list[GrownTree], trees: int) -> None:
+    size = sum(array.nbytes for tree in first for array in tree) / len(first) * trees
+    if size > MOST_BYTES:
+        raise UserError(
+            f"These {trees:,} trees would take {size / 1e9:.1f} GB, and the limit is "
+            f"{MOST_BYTES / 1e9} GB. Lower model.trees, or raise model.min_cases."
+        )
 
 
 def _joined(trees: list[GrownTree], categorical: Bools, classes: int) -> TreeEnsemble:
