@@ -42,10 +42,25 @@ class Faulty(Family):
 """
 
 
-@pytest.mark.parametrize("model", sorted(path.stem for path in (CONF / "model").glob("*.yaml")))
+@pytest.mark.parametrize(
+    "model", sorted({path.stem for path in (CONF / "model").glob("*.yaml")} - {"sklearn"})
+)
 def test_every_built_in_family_keeps_the_contract(model):
     exports = check_family(f"model={model}", *QUICK.get(model, []))
     assert exports == ["python", *["html"] * bool(shutil.which("node")), "onnx"]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "model._target_=sklearn.svm.LinearSVC",
+        "model._target_=sklearn.ensemble.RandomForestClassifier +model.n_estimators=8 "
+        "+model.max_depth=3 model.missing_values=keep loss.weights=balanced",
+    ],
+    ids=["decision_function", "predict_proba"],
+)
+def test_a_scikit_learn_estimator_keeps_it(keys):
+    assert check_family("model=sklearn", *keys.split()) == []
 
 
 def test_an_ensemble_and_a_module_of_ones_own_keep_it():

@@ -14,7 +14,8 @@ from typing import Any
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.source_files import SourceFile, definition, read_module, with_own_imports
 
-_OUR_LIBRARIES = ("wilt_exp", "torch", "pytorch_lightning", "sklearn")
+_BOOSTERS = ("catboost", "lightgbm", "xgboost")
+_OUR_LIBRARIES = ("wilt_exp", "torch", "pytorch_lightning", "sklearn", *_BOOSTERS)
 """Their versions are recorded instead of their source."""
 
 _imported: dict[str, SourceFile] = {}

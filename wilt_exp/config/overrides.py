@@ -110,7 +110,9 @@ def _is_group(override: Override, loader: ConfigLoader) -> bool:
 def unknown_key(key: str, config: Json) -> UserError:
     known = [*flattened(config), *config]
     section = key.partition(".")[0]
-    if isinstance(config.get(section), dict):
+    if section == "model" and lookup(config, "model.family") == "sklearn":
+        hint = f" Add a parameter of the estimator with +{key}=..."
+    elif isinstance(config.get(section), dict):
         hint = f" With these choices, {section} has {', '.join(config[section])}."
     else:
         hint = f" See --help, or add a key of your own with +{key}=..."

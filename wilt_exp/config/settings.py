@@ -53,8 +53,8 @@ class Settings:
     @property
     def code(self) -> dict[str, SourceFile]:
         """By module, the user's source behind the model and the loss."""
-        targets = {"model._target_": self.model.code, "loss._target_": self.loss.target}
-        found = (code_of(target, key) for key, target in targets.items() if target)
+        targets = {"model._target_": self.model.code, "loss._target_": (self.loss.target,)}
+        found = (code_of(own, key) for key, paths in targets.items() for own in paths if own)
         return {file.module: file for files in found for file in files}
 
 
@@ -75,7 +75,8 @@ class _Root(Section):
 def check_settings(config: Json) -> Settings:
     """Keys beside the sections are the user's own, for interpolation or as notes."""
     _check_own_keys(config)
-    model = _with_own_module(section(config, "model"))
+    model = section(config, "model")
+    model = _with_estimator(model) if _is_estimator(model) else _with_own_module(model)
     has_optimizer = config.get("optimizer") is not None
     return Settings(
         seed=checked(_Root, {"seed": config.get("seed")}, "").seed,
@@ -117,7 +118,8 @@ def source_of(config: Json) -> type[Source]:
 
 def family_of(config: Json) -> type[Family]:
     model = section(config, "model")
-    return _family("custom" if model.get("_target_") else model.get("family"))
+    is_module = model.get("_target_") and not _is_estimator(model)
+    return _family("custom" if is_module else model.get("family"))
 
 
 def with_absolute_paths(config: Json) -> Json:
@@ -144,6 +146,15 @@ def _check_own_keys(config: Json) -> None:
 
 def _family(name: object) -> type[Family]:
     return FAMILIES.find(str(name))
+
+
+def _is_estimator(model: Json) -> bool:
+    return model.get("family") == "sklearn"
+
+
+def _with_estimator(values: Json) -> Json:
+    own = {key: values.pop(key) for key in ("family", "missing_values") if key in values}
+    return own | {"target": values.pop("_target_", None), "arguments": values}
 
 
 def _with_own_module(values: Json) -> Json:

@@ -64,6 +64,8 @@ class Partition:
     """Values outside the fences, by input."""
     groups: Ints | None
     """(all rows,) the groups or blocks that were kept whole."""
+    units: Ints
+    """(all rows,) the same, joined where they hold identical rows."""
 
 
 def partition(dataset: Dataset, split: Split, cleaning: Cleaning) -> Partition:
@@ -89,6 +91,7 @@ def partition(dataset: Dataset, split: Split, cleaning: Cleaning) -> Partition:
         removed=int(flags.any(axis=1).sum()),
         flagged=dict(zip(names, flags.sum(axis=0).tolist(), strict=True)) if len(flags) else {},
         groups=groups,
+        units=units,
     )
 
 

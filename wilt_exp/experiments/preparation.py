@@ -132,7 +132,7 @@ class Preparer:
     def prepare(self, settings: Settings) -> Prepared:
         can = settings.model.capabilities
         sections = (settings.data, settings.split, settings.cleaning, settings.features)
-        key = (*sections, can.missing_values, can.float32)
+        key = (*sections, settings.model.takes_missing_values, can.float32)
         if key not in self._prepared:
             if self._bytes > MEMORY_BUDGET:
                 self._prepared, self._bytes = {}, 0
@@ -165,8 +165,9 @@ def _prepare(data: LoadedData, settings: Settings) -> Prepared:
     dataset, can = data.dataset, settings.model.capabilities
     rows = partition(dataset, settings.split, settings.cleaning)
     x, y = dataset.x[rows.train], dataset.y[rows.train]
+    dense = not settings.model.takes_missing_values
     transform = settings.features.fit(
-        dataset.inputs, x, y, dense=not can.missing_values, auto_clip=dataset.auto_clip
+        dataset.inputs, x, y, dense=dense, auto_clip=dataset.auto_clip
     )
     held_out = np.concatenate([rows.test[:1], rows.val[:1]])
     frame = Frame(
@@ -186,6 +187,7 @@ def _prepare(data: LoadedData, settings: Settings) -> Prepared:
         y_train=y,
         x_val=transform(dataset.x[rows.val], precision),
         y_val=dataset.y[rows.val],
+        units=rows.units[rows.train],
     )
     return Prepared(data, rows, frame, problem)
 

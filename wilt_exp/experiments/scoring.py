@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from wilt_exp.base.tensors import pack
@@ -19,7 +19,6 @@ from wilt_exp.record.results import Metrics, Result, SelectedModel, Side, Trial
 
 _MOST_TRAINING_ROWS = 50_000
 """Past this, a model that has a training loss gets no training accuracy: it would take too long."""
-_PLAIN = Decision()
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +68,7 @@ class FittedSelection:
             row_keys=self.prepared.row_keys,
             row_table=self.prepared.data.row_table,
             code=self.selection.code,
+            disclosure=self.model.classifier.disclosure,
         )
         result = Result(
             entry=self.selection.entry,
@@ -105,12 +105,13 @@ class FittedSelection:
     def _deciding(self, classifier: Classifier) -> Model:
         """With the decision that the `decision` section learns for it on validation rows."""
         policy, prepared, job = self.selection.settings.decision, self.prepared, self.jobs[0]
+        calibrated = policy.calibrate or all(fit.calibrated for fit in self.fits)
         if policy.is_plain:
-            return Model(prepared.frame, classifier, _PLAIN)
+            return Model(prepared.frame, classifier, Decision(calibrated=calibrated))
         scores = classifier.scores(prepared.frame.transform(prepared.dataset.x[prepared.rows.val]))
         trained_share = job.model.class_shares(job)[1]
         decision = policy.learn(prepared.problem.y_val == 1, scores[:, 1], trained_share)
-        return Model(prepared.frame, classifier, decision)
+        return Model(prepared.frame, classifier, replace(decision, calibrated=calibrated))
 
 
 def score(fitted: Sequence[FittedSelection]) -> list[Packed]:

@@ -49,6 +49,11 @@ class Classifier(ABC):
         """Whether predicting runs code from outside wilt-exp."""
         return not type(self).__module__.startswith("wilt_exp.")
 
+    @property
+    def disclosure(self) -> str | None:
+        """If it holds training rows, a sentence that says so wherever it is exported or sent."""
+        return None
+
     def size(self) -> dict[str, int]:
         """`model` in the summary: parameters, leaves."""
         return {"parameters": sum(array.size for array in self.state().arrays.values())}

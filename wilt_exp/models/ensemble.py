@@ -22,6 +22,10 @@ class Ensemble(Classifier):
     def needs_code(self) -> bool:
         return any(member.needs_code for member in self.members)
 
+    @property
+    def disclosure(self) -> str | None:
+        return next(filter(None, (member.disclosure for member in self.members)), None)
+
     def size(self) -> dict[str, int]:
         sizes = [member.size() for member in self.members]
         return {key: sum(size[key] for size in sizes) for key in sizes[0]} | {"members": len(sizes)}

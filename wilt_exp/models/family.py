@@ -30,6 +30,8 @@ class Problem:
     x_val: Floats
     """May have no rows."""
     y_val: Ints
+    units: Ints | None = None
+    """(training rows,) equal for the groups and identical rows that inner folds must keep whole."""
 
     @cached_property
     def class_counts(self) -> Ints:
@@ -51,6 +53,12 @@ class Job:
     shard: int = 0
     """The number of the cluster job that runs it."""
 
+    @property
+    def row_weights(self) -> Floats:
+        """(classes,) the class weights, scaled so that a training row weighs 1 on average."""
+        counts = self.problem.class_counts
+        return self.class_weights * (counts.sum() / (self.class_weights @ counts))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Fit:
@@ -66,6 +74,8 @@ class Fit:
     """Why it ended: max_epochs, tolerance, patience, no_descent, non_finite or pruned."""
     figures: Mapping[str, float] = field(default_factory=dict)
     """More columns for `trials.csv`."""
+    calibrated: bool = False
+    """Whether the family itself has calibrated the scores, on rows held out from its fits."""
 
 
 class Monitor:
@@ -137,9 +147,14 @@ class Family(Section, ABC):
         """The result must depend on the job alone, with all chance drawn from `job.seed`."""
 
     @property
-    def code(self) -> str:
-        """The import path of the code whose source is part of a result's identity."""
-        return import_path(type(self))
+    def code(self) -> tuple[str, ...]:
+        """The import paths of the code whose source is part of a result's identity."""
+        return (import_path(type(self)),)
+
+    @property
+    def takes_missing_values(self) -> bool:
+        """A family may let a config key decide on this capability."""
+        return self.capabilities.missing_values
 
     @property
     def needs_validation(self) -> str | None:

@@ -7,7 +7,10 @@ from typing import Literal, Self
 import numpy as np
 
 from wilt_exp.base.arrays import Floats, Ints
+from wilt_exp.base.elements import Element
+from wilt_exp.data.features import Transform
 from wilt_exp.models.classifier import Classifier, State
+from wilt_exp.models.coefficients import coefficient_tables
 
 _BLOCK_VALUES = 1 << 18
 
@@ -82,6 +85,10 @@ class Network(Classifier):
         if "columns" in arrays:
             embedding = Embedding(arrays["columns"], arrays["frequencies"], arrays["phases"])
         return cls(layers, state.spec["activation"], embedding)
+
+    def describe(self, transform: Transform, classes: tuple[str, ...]) -> list[Element]:
+        is_linear = len(self.layers) == 1 and self.embedding is None
+        return coefficient_tables(*self.layers[0], transform, classes) if is_linear else []
 
 
 def scores_of(logits: Floats) -> Floats:

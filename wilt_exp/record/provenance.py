@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from datetime import datetime
 from importlib import metadata
+from itertools import islice
 from pathlib import Path
 
 from wilt_exp.record.files import TOOL
@@ -25,6 +26,8 @@ _LIBRARIES = (
     "torch",
     "wandb",
 )
+_ESTIMATOR_LIBRARIES = ("catboost", "lightgbm", "skops", "xgboost", "xgboost-cpu")
+"""What `model=sklearn` may use. They are recorded where they are installed."""
 
 
 def provenance(command: str, data_hash: str, user_folder: Path | None) -> Provenance:
@@ -36,9 +39,17 @@ def provenance(command: str, data_hash: str, user_folder: Path | None) -> Proven
         git_commit=_own_commit(),
         user_git_commit=_commit(user_folder) if user_folder else None,
         python=platform.python_version(),
-        libraries={name: metadata.version(name) for name in _LIBRARIES},
+        libraries={name: metadata.version(name) for name in _LIBRARIES} | _estimator_versions(),
         data_hash=data_hash,
     )
+
+
+def _estimator_versions() -> dict[str, str]:
+    return {
+        name: found.version
+        for name in _ESTIMATOR_LIBRARIES
+        for found in islice(metadata.distributions(name=name), 1)
+    }
 
 
 def _own_commit() -> str | None:

@@ -84,6 +84,8 @@ class SelectedModel:
     """Names the record's file with the number, class and ids of each row."""
     code: dict[str, str] = field(default_factory=dict)
     """By module, the digest of the user's code that it was fitted with."""
+    disclosure: str | None = None
+    """The classifier's own, so that `publish` can give it without loading the model."""
 
     @property
     def classes(self) -> list[str]:

@@ -98,7 +98,8 @@ def threshold_slack(model: Model) -> float:
 
 
 def unsupported(kind: str, form: str) -> UserError:
-    what = "Your own nn.Module" if kind == "custom" else "A model with code of its own"
+    names = {"custom": "Your own nn.Module", "sklearn": "An estimator of model=sklearn"}
+    what = names.get(kind, "A model with code of its own")
     return UserError(f"{what} cannot be written as {form}. Use wilt-exp predict with the record.")
 
 

@@ -10,6 +10,7 @@ def render(model: Model) -> bytes:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     page = templates.get_template("calculator.html.jinja").render(
         families=family_templates(model, templates, ".js", "HTML"),
+        disclosure=model.classifier.disclosure,
         target=model.frame.target,
         size=model.classifier.size(),
         model={"classes": model.classes, "inputs": schema(model), "example": example(model)}

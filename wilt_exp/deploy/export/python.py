@@ -18,6 +18,7 @@ def render(model: Model) -> bytes:
     templates.filters["json_lines"] = _json_lines
     source = templates.get_template("model.py.jinja").render(
         families=family_templates(model, templates, ".py.jinja", "Python"),
+        disclosure=model.classifier.disclosure,
         target=model.frame.target,
         classes=list(model.classes),
         inputs=schema(model),

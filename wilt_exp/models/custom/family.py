@@ -24,8 +24,8 @@ class Custom(TorchFamily):
             raise UserError(f"model.{taken[0]} comes from the data. Leave it out.")
 
     @property
-    def code(self) -> str:
-        return self.target
+    def code(self) -> tuple[str, ...]:
+        return (self.target,)
 
     def fit(self, job: Job, monitor: Monitor) -> Fit:
         from wilt_exp.models.general.fit import fit_module

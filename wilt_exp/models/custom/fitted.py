@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 _BLOCK_ROWS = 2048
 _USAGE = (
     "model._target_ is called as Name(inputs=..., outputs=..., other model keys) and must give an "
-    "nn.Module with weights, which turns float32 (rows, inputs) into logits (rows, outputs)."
+    "nn.Module with weights, which turns float32 (rows, inputs) into logits (rows, outputs). "
+    "For a scikit-learn estimator, add model=sklearn."
 )
 
 

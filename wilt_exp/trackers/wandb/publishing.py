@@ -23,6 +23,8 @@ from wilt_exp.trackers.wandb.views import FOLDER, RunView
 def publish(record: Record, client: Client) -> None:
     """Raises `UserError`, which says how to try again, unless W&B has everything."""
     naming, tags = Naming(record), Tags.read(record.path)
+    for disclosure in _disclosures(record, client.settings.max_runs):
+        messages.print(f"W&B gets the model. {disclosure}", style="yellow")
     with TemporaryDirectory() as models:
         runs = _runs(naming, client.settings.max_runs, Path(models))
         runs = [_tagged(naming.without_paths(run), tags) for run in runs]
@@ -32,6 +34,13 @@ def publish(record: Record, client: Client) -> None:
         except NotSent as cause:
             raise UserError(_advice(client, str(cause))) from None
     messages.print(_receipt(record, len(runs), receipt))
+
+
+def _disclosures(record: Record, most: int) -> list[str]:
+    """Of the models that are sent: past `most` trials, only the kept one is."""
+    sends_all = len(record.trial_table.rows) <= most
+    sent = record.results if sends_all else [record.kept] if record.findings.outcome else []
+    return sorted({own.model.disclosure or "" for own in sent if own.selected} - {""})
 
 
 def _runs(naming: Naming, most: int, models: Path) -> list[RunView]:

@@ -7,6 +7,7 @@ import numpy as np
 from wilt_exp.deploy.export.document import unsupported
 from wilt_exp.deploy.export.onnx.graph import Graph
 from wilt_exp.models.classifier import Classifier
+from wilt_exp.models.kernel_machine import KernelMachine
 from wilt_exp.models.maxlike import Gaussians
 from wilt_exp.models.network import Network
 from wilt_exp.models.tree.fitted import Tree
@@ -29,6 +30,22 @@ def _network(network: Network, graph: Graph, x: str, slack: float) -> str:
     if len(network.layers[-1][1]) == 1:
         x = graph("Mul", x, np.array([0.0, 1.0]))
     return graph("Softmax", x)
+
+
+@add_scores.register
+def _kernel_machine(machine: KernelMachine, graph: Graph, x: str, slack: float) -> str:
+    """ONNX's own SVM operator computes in float32, and joins the pairs in another way."""
+    x = graph("Sub", x, machine.centre)
+    squares, pulls = graph("ReduceSumSquare", x, axes=[1]), []
+    for own in machine.class_slices:
+        vectors = machine.vectors[own] - machine.centre
+        products = graph("Gemm", x, -2 * vectors, (vectors**2).sum(axis=1), transB=1)
+        kernel = graph("Exp", graph("Mul", graph("Add", products, squares), -machine.gamma))
+        pulls.append(graph("Unsqueeze", graph("MatMul", kernel, machine.weights[own]), [1]))
+    pull = graph.side_by_side(*pulls)
+    lead = graph("Sub", pull, graph("Transpose", pull, perm=[0, 2, 1]))
+    worst = graph("ReduceMin", graph("Add", lead, machine.biases), axes=[2], keepdims=0)
+    return graph("Softmax", graph("Add", worst, machine.offsets))
 
 
 @add_scores.register

@@ -45,6 +45,7 @@ def build(model: Model) -> ModelProto:
         helper.make_graph(graph.nodes, "wilt-exp", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", _OPSET)],
         producer_name="wilt-exp",
+        doc_string=model.classifier.disclosure or "",
     )
     described = {"inputs": schema(model), "classes": model.classes}
     helper.set_model_props(proto, {key: json.dumps(value) for key, value in described.items()})

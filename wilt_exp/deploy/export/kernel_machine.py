@@ -1,0 +1,19 @@
+"""The limit on the size of an exported SVM."""
+
+from wilt_exp.base.errors import UserError
+from wilt_exp.models.classifier import Classifier
+from wilt_exp.models.kernel_machine import KernelMachine
+
+MOST_NUMBERS = 2_000_000
+"""As text, this many take about 40 MB."""
+
+
+def check_vectors(classifier: Classifier) -> None:
+    if not isinstance(classifier, KernelMachine):
+        return
+    if (numbers := classifier.vectors.size + classifier.weights.size) > MOST_NUMBERS:
+        raise UserError(
+            f"This SVM's support vectors and weights are {numbers:,} numbers, and an export takes "
+            f"at most {MOST_NUMBERS:,}. Use wilt-exp predict with the record, or train on fewer "
+            "inputs with features=pca features.components=N."
+        )
