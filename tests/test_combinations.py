@@ -33,6 +33,8 @@ CHOICES = {
             "trainer.batch_size=512",
             *NETWORK,
         ],
+        "linear": ["model=linear"],
+        "svm": ["model=svm"],
         "tree": ["model=tree"],
         "maxlike": ["model=maxlike"],
     },

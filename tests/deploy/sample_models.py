@@ -11,6 +11,7 @@ from wilt_exp.data.origin import Origin
 from wilt_exp.evaluation.decision import Decision
 from wilt_exp.models.ensemble import Ensemble
 from wilt_exp.models.frame import Frame
+from wilt_exp.models.kernel_machine import KernelMachine
 from wilt_exp.models.maxlike import Gaussians
 from wilt_exp.models.network import Embedding, Network
 from wilt_exp.models.saved import Model
@@ -65,6 +66,18 @@ def gaussians(x, columns, classes, random):
     return Gaussians(
         means=random.normal(size=(classes, x.shape[1])),
         whitening=random.normal(size=(classes, x.shape[1], 3)) / 3,
+        offsets=random.normal(size=classes),
+    )
+
+
+def kernel_machine(x, columns, classes, random):
+    biases = random.normal(size=(classes, classes))
+    return KernelMachine(
+        gamma=0.3,
+        vectors=x[: 5 * classes],
+        counts=np.array([3, 7, 5][:classes]),
+        weights=random.uniform(0, 3, (5 * classes, classes)),
+        biases=biases - biases.T,
         offsets=random.normal(size=classes),
     )
 

@@ -23,6 +23,7 @@ MODELS = {
     "calibrated, log": {"log": True, "decision": CALIBRATED},
     "embedding, pca": {"family": samples.embedded, "classes": 3, "kind": "pca"},
     "ensemble": {"family": samples.ensemble, "classes": 3},
+    "svm": {"family": samples.kernel_machine, "classes": 3},
     "maxlike": {"family": samples.gaussians},
     "tree": {"family": samples.tree, "classes": 3, "kind": "none"},
     "tree, log": {"family": samples.tree, "log": True, "decision": CALIBRATED},

@@ -61,8 +61,10 @@ def short_seed(seed: int) -> int:
 @cache
 def accepted_names(make: Callable[..., Any]) -> frozenset[str]:
     """With those that a class passes on to its bases, and `kwargs` if it takes any other."""
-    names = set()
-    for owner in make.__mro__[:-1] if isinstance(make, type) else [make]:
+    names, owners = set(), [make]
+    if isinstance(make, type):
+        owners = [base for base in make.__mro__[:-1] if "__init__" in vars(base)]
+    for owner in owners:
         parameters = inspect.signature(owner).parameters.values()
         names |= {p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
         if all(p.kind != p.VAR_KEYWORD for p in parameters):

@@ -26,9 +26,9 @@ _SYNONYMS = {
 
 
 def prepare_to_fit(estimator: Estimator, seed: int, threads: int) -> None:
-    is_parallel = not accepted_names(type(estimator)).isdisjoint(THREAD_NAMES)  # type: ignore[arg-type]
+    is_parallel = not _names(estimator).isdisjoint(THREAD_NAMES)
     for part in _parts(estimator):
-        names, given = accepted_names(type(part)), part.get_params(deep=False)  # type: ignore[arg-type]
+        names, given = _names(part), part.get_params(deep=False)
         defaults = _library_defaults(part)
         if "random_state" in names:
             defaults["random_state"] = short_seed(seed)
@@ -46,6 +46,11 @@ def prepare_to_predict(estimator: Estimator) -> None:
     for part in _parts(estimator):
         if "n_jobs" in part.get_params(deep=False):
             part.set_params(n_jobs=1)
+
+
+def _names(estimator: Estimator) -> frozenset[str]:
+    """From the signature, since CatBoost's `get_params` has only those that were given."""
+    return accepted_names(estimator.__class__)
 
 
 def _parts(estimator: Estimator) -> list[Estimator]:

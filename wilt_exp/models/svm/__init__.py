@@ -8,6 +8,7 @@ from typing import ClassVar, Literal
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import Count, Positive
 from wilt_exp.models.family import Family, Fit, Job, Monitor
+from wilt_exp.models.library_calls import library_call
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +46,9 @@ class SupportVectorMachine(Family):
         gamma = self.gamma
         if isinstance(gamma, str):
             gamma = 1 / (float(job.problem.x_train.var(axis=0).sum()) or 1.0)
-        return fit_calibrated(job, self.C, gamma, monitor)
+        # The folds take the threads. BLAS's own would only spin beside these small products.
+        with library_call("sklearn", threads=1):
+            return fit_calibrated(job, self.C, gamma, monitor)
 
 
 FAMILY = SupportVectorMachine

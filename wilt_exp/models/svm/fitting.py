@@ -16,7 +16,10 @@ from wilt_exp.models.family import Fit, Job, Monitor
 from wilt_exp.models.kernel_machine import KernelMachine
 from wilt_exp.models.svm.calibration import calibrate
 
-_FOLDS = 5
+_FOLDS = 3
+"""Five, as in LIBSVM, take nearly twice as long."""
+_LEAST_UNITS = 5
+"""Held-out rows or groups of each class, below which the scores are not called calibrated."""
 _LEAST_ROWS_FOR_THREADS = 1000
 """Smaller fits spend their time in Python, where threads only wait for each other."""
 
@@ -47,7 +50,7 @@ def fit_calibrated(job: Job, cost: float, gamma: float, monitor: Monitor) -> Fit
     # Class weights make the scores assume other class shares than the data's.
     is_unweighted = bool(np.ptp(weights) == 0)
     fewest_units = min(len(np.unique(units[tested & (y == c)])) for c in range(len(weights)))
-    return Fit(classifier=scaled, calibrated=is_unweighted and fewest_units >= _FOLDS)
+    return Fit(classifier=scaled, calibrated=is_unweighted and fewest_units >= _LEAST_UNITS)
 
 
 def fit_machine(x: Floats, y: Ints, weights: Floats, cost: float, gamma: float) -> KernelMachine:
