@@ -11,6 +11,7 @@ from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.base.elements import Element, Table
 from wilt_exp.data.features import Transform
 from wilt_exp.models.classifier import Classifier, State
+from wilt_exp.models.library_calls import one_blas_thread
 from wilt_exp.models.network import scores_of
 
 _BLOCK_VALUES = 1 << 17
@@ -41,7 +42,8 @@ class KernelMachine(Classifier):
     """(classes,)"""
 
     def scores(self, x: Floats) -> Floats:
-        return scores_of(self.logits(x))
+        with one_blas_thread():
+            return scores_of(self.logits(x))
 
     def logits(self, x: Floats) -> Floats:
         """In blocks that stay in the cache, with rows as the last axis for long vector loops."""

@@ -1,8 +1,8 @@
-"""Running another library's fit: on our number of threads, and with each warning shown once."""
+"""Calling another library: on our number of threads, and with each warning shown once."""
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,11 @@ def library_call(library: str, threads: int) -> Iterator[list[warnings.WarningMe
     with _thread_pools(library).limit(limits=threads), warnings.catch_warnings(record=True) as seen:
         warnings.simplefilter("always")
         yield seen
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For many small products, whose threads stall as soon as another process takes a core."""
+    return _thread_pools("numpy").limit(limits=1, user_api="blas")
 
 
 @cache

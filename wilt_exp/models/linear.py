@@ -36,7 +36,8 @@ class Linear(Family):
             max_iter=_MOST_ITERATIONS,
         )
         # Newton's method warns when it hands over to L-BFGS. Only the end result matters.
-        with library_call("sklearn", job.trainer.cores):
+        # BLAS's threads make this many times slower when another process takes a core.
+        with library_call("sklearn", threads=1):
             regression.fit(x, y, sample_weight=job.row_weights[y])
         if regression.n_iter_.max() >= _MOST_ITERATIONS:
             warn_once(

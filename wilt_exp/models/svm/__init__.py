@@ -3,18 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
 
 from wilt_exp.base.errors import UserError
-from wilt_exp.base.sections import Count, Positive
+from wilt_exp.base.sections import Count
 from wilt_exp.models.family import Family, Fit, Job, Monitor
 from wilt_exp.models.library_calls import library_call
+
+_Moderate = Annotated[float, Field(gt=0, le=1e6)]
+"""Past this, the solver may never end and the kernel overflows."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class SupportVectorMachine(Family):
-    C: Positive
-    gamma: Literal["scale"] | Positive
+    C: _Moderate
+    gamma: Literal["scale"] | _Moderate
     max_rows: Count
 
     search_space: ClassVar[Mapping[str, str]] = {
