@@ -6,7 +6,7 @@ defaults:
 model:
   family: maxlike
   priors: observed # observed, equal, or a value per class
-  shrinkage: 0 # towards the pooled covariance: 1 is linear discriminant analysis
+  shrinkage: auto # estimated on training rows; or from 0 (none) to 1 (the pooled covariance)
 
 loss:
   weights: none # class weights multiply the priors

@@ -1,26 +1,29 @@
 """The Gaussian maximum-likelihood classifier: one normal distribution for each class."""
 
+import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
-from importlib import import_module
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
 from wilt_exp.base.arrays import Floats, Ints
+from wilt_exp.base.elements import Element
+from wilt_exp.base.elements import Text as Sentence
 from wilt_exp.base.sections import Positive, Text
-from wilt_exp.data.features import Features
+from wilt_exp.data.features import Features, Transform
+from wilt_exp.data.units import twin_labels
 from wilt_exp.models.classifier import Classifier, State
-from wilt_exp.models.family import Family, Fit, Job, Monitor
+from wilt_exp.models.family import Family, Fit, Job, Monitor, Problem
 from wilt_exp.models.network import scores_of
+from wilt_exp.models.shrinkage import Scatter, Shrinkage, shrunk_by
 from wilt_exp.models.training import per_class
 
 _BLOCK_VALUES = 1 << 16
-# Both are shares of the variance of all training rows, in the same direction.
-_NO_VARIANCE = 1e-10
-_LEAST_VARIANCE = 1e-6
+_MOST_CLASS_ROWS = 5_000
+"""For estimating the shrinkage, which hardly changes a larger class."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,7 +38,9 @@ class Gaussians(Classifier):
     whitening: Floats
     """(classes, columns, directions); directions in which no training row varies are left out."""
     offsets: Floats
-    """(classes,) the log prior, less half the log determinant of the covariance."""
+    """(classes,) the log prior, less half the covariance's log determinant, up to a constant."""
+    shrinkage: Shrinkage | None = None
+    """Where it was estimated. Only the report needs it."""
 
     def scores(self, x: Floats) -> Floats:
         scores = np.empty((len(x), len(self.offsets)))
@@ -70,56 +75,43 @@ class Gaussians(Classifier):
         classes, _, directions = self.whitening.shape
         return {"parameters": classes * (directions * (directions + 3) // 2 + 1) - 1}
 
+    def describe(self, transform: Transform, classes: tuple[str, ...]) -> list[Element]:
+        if self.shrinkage is None:
+            return []
+        sentence = (
+            f"Estimated shrinkage: the pooled covariance counts as {self.shrinkage.pooled_rows:,g} "
+            f"rows of each class, and moves {self.shrinkage.diagonal_share:g} of the way to a "
+            "diagonal one."
+        )
+        return [Sentence(sentence)]
+
     def state(self) -> State:
         arrays = {"means": self.means, "whitening": self.whitening, "offsets": self.offsets}
-        return State("maxlike", {}, arrays)
+        spec = {"shrinkage": asdict(self.shrinkage)} if self.shrinkage else {}
+        return State("maxlike", spec, arrays)
 
     @classmethod
     def from_state(cls, state: State, *, trust_code: bool) -> Self:
-        model = cls(**state.arrays)
+        shrinkage = Shrinkage(**state.spec["shrinkage"]) if "shrinkage" in state.spec else None
+        model = cls(shrinkage=shrinkage, **state.arrays)
         classes, columns, _ = model.whitening.shape
         if (model.means.shape, model.offsets.shape) != ((classes, columns), (classes,)):
             raise ValueError("its means and covariances do not match")
         return model
 
 
-@dataclass
-class _ClassCovariance:
-    """A covariance estimator, as scikit-learn calls one, that leans towards the pooled matrix."""
-
-    pooled: Floats
-    shrinkage: float
-
-    def fit(self, x: Floats) -> Self:
-        rows, directions = x.shape
-        centred = x - x.mean(axis=0)
-        own = centred.T @ centred / rows
-        if np.linalg.eigvalsh(own)[0] > _NO_VARIANCE:
-            self.covariance_ = own + self.shrinkage * (self.pooled - own)
-        else:
-            # As if the class had one more row for each direction, spread like the other classes.
-            share = max(self.shrinkage, directions / (rows + directions))
-            variances, axes = np.linalg.eigh(own + share * (self.pooled - own))
-            # An input may be constant within every class.
-            self.covariance_ = axes * np.maximum(variances, _LEAST_VARIANCE) @ axes.T
-        return self
-
-
 @dataclass(frozen=True, kw_only=True)
 class MaximumLikelihood(Family):
     priors: Literal["observed", "equal"] | tuple[Positive, ...] | dict[Text, Positive]
-    shrinkage: Annotated[float, Field(ge=0, le=1)]
+    shrinkage: Annotated[float, Field(ge=0, le=1)] | Literal["auto"]
 
     search_space: ClassVar[Mapping[str, str]] = {
-        "model.shrinkage": "tag(log, interval(0.0001, 1))",
+        "model.shrinkage": "choice(auto, 0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1)",
         "model.priors": "choice(observed, equal)",
     }
 
     def check(self, job: Job) -> None:
         self.class_shares(job)
-
-    def warm_up(self, job: Job) -> None:
-        import_module("sklearn.discriminant_analysis")
 
     def class_shares(self, job: Job) -> Floats:
         problem = job.problem
@@ -130,39 +122,47 @@ class MaximumLikelihood(Family):
         return mass / mass.sum()
 
     def fit(self, job: Job, monitor: Monitor) -> Fit:
-        from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
-
-        problem, y, priors = job.problem, job.problem.y_train, self.class_shares(job)
-        # Whitening changes no score, but it removes constant and repeated bands.
-        components = Features(kind="pca", log=False, whiten=True)
-        white = components.fit(problem.columns, problem.x_train, y, dense=True)
-        assert white.projection is not None
-        assert white.scale is not None
-        x = white(problem.x_train)
-        # scikit-learn refuses a class of one row.
-        rows = np.append(np.arange(len(y)), np.flatnonzero(problem.class_counts[y] == 1))
-        fitted = QuadraticDiscriminantAnalysis(
-            solver="eigen",
-            tol=0,
-            covariance_estimator=_ClassCovariance(_pooled_covariance(x, y), self.shrinkage),
-        ).fit(x[rows], y[rows])
-        variances = np.array(fitted.scalings_)
-        axes = np.array(fitted.rotations_) / np.sqrt(variances)[:, None, :]
+        problem, y = job.problem, job.problem.y_train
+        estimates = self.shrinkage == "auto" and (problem.x_train != problem.x_train[0]).any()
+        # Components change no score, but they remove constant and repeated bands.
+        features = Features(kind="pca", log=False, whiten=not estimates)
+        components = features.fit(problem.columns, problem.x_train, y, dense=True)
+        assert components.projection is not None
+        assert components.scale is not None
+        x = components(problem.x_train)
+        scatter, shrinkage = Scatter.of(x, y), None
+        if estimates:
+            shrinkage = _estimated_shrinkage(problem, x)
+            covariances = list(shrinkage.covariances(scatter))
+        else:
+            covariances = list(
+                shrunk_by(0 if self.shrinkage == "auto" else self.shrinkage, scatter)
+            )
+        variances = np.array([own.variances for own in covariances])
+        axes = np.array([own.axes for own in covariances]) / np.sqrt(variances)[:, None, :]
         gaussians = Gaussians(
             means=_class_means(problem.x_train, y),
-            whitening=white.projection / white.scale[:, None] @ axes,
-            offsets=np.log(priors) - np.log(variances).sum(axis=1) / 2,
+            whitening=components.projection / components.scale[:, None] @ axes,
+            offsets=np.log(self.class_shares(job)) - np.log(variances).sum(axis=1) / 2,
+            shrinkage=shrinkage,
         )
-        return Fit(classifier=gaussians)
+        return Fit(classifier=gaussians, figures=asdict(shrinkage) if shrinkage else {})
+
+
+def _estimated_shrinkage(problem: Problem, components: Floats) -> Shrinkage:
+    x, y, rank = problem.x_train, problem.y_train, components.shape[1]
+    by_class = np.split(np.argsort(y, kind="stable"), np.cumsum(problem.class_counts)[:-1])
+    rows = np.concatenate([own[:: math.ceil(len(own) / _MOST_CLASS_ROWS)] for own in by_class])
+    # A row is not left out while its twin stays.
+    twins = twin_labels(x[rows]) * len(problem.classes) + y[rows]
+    rows = rows[np.unique(twins, return_index=True)[1]]
+    varying = int(np.count_nonzero(np.ptp(x[rows], axis=0)))
+    unseen = max(varying - rank, 0) if rank >= len(rows) - 1 else 0
+    return Shrinkage.estimated(Scatter.of(components[rows], y[rows]), unseen)
 
 
 def _class_means(x: Floats, y: Ints) -> Floats:
     return np.stack([x[y == c].mean(axis=0, dtype=np.float64) for c in range(y.max() + 1)])
-
-
-def _pooled_covariance(x: Floats, y: Ints) -> Floats:
-    centred = x - _class_means(x, y)[y]
-    return centred.T @ centred / len(x)
 
 
 FAMILY = MaximumLikelihood
