@@ -1,7 +1,9 @@
 family: shallow
-hidden: ${oc.select:study.hidden,3} # neurons, or auto; 3 unless the study brings its own default
+# Neurons, or auto to grow them. null: three for each class, plus the square root of the inputs.
+hidden: ${oc.select:study.hidden,${oc.select:published.neurons,null}}
 min_hidden: 1 # the sizes that auto tries
-max_hidden: 10
+max_hidden: ${oc.select:published.most_neurons,null} # null: ten sizes
+step: null # from one size to the next; null: 1 up to a given max_hidden, else to suit the data
 starts: 3 # fresh starts of each size
 ensemble: false # average the scores of all those networks instead of keeping the best
 _target_: null

@@ -22,6 +22,10 @@ from wilt_exp.views.comparison import compare
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1"
 RESUMABLE = ["sweep", "folds", "repeated", "search", "calibrated", "raster"]
 FINISHED = ["shallow", "deep", "custom", "tree", "maxlike", *RESUMABLE]
+EARLIER_DEFAULTS = {
+    "folds": ["model.shrinkage=0"],
+    "sweep": ["optimizer.l2=0", "model.max_hidden=10"],
+}
 
 
 @pytest.fixture(autouse=True)
@@ -35,6 +39,10 @@ def contents(folder):
 
 
 def overrides_of(name):
+    return [*as_typed(name), *EARLIER_DEFAULTS.get(name, [])]
+
+
+def as_typed(name):
     command = json.loads((FORMAT_1 / name / "manifest.json").read_text())["resume"]
     return [text for text in shlex.split(command)[2:-1] if text != "-m"]
 
@@ -135,6 +143,13 @@ def test_an_interrupted_one_resumes_to_the_end_of_a_fresh_run(capsys):
     )
     assert f"{len(old.trials)} of its fits are there already" in capsys.readouterr().err
     pd.testing.assert_frame_equal(resumed.trials, fresh.trials)
+
+
+@pytest.mark.parametrize("name", EARLIER_DEFAULTS)
+def test_a_changed_default_is_named_with_the_value_that_resumes(name):
+    for given, override in enumerate(EARLIER_DEFAULTS[name]):
+        with pytest.raises(UserError, match=override.replace("=", " was ") + " and is now"):
+            wilt_exp.run(*as_typed(name), *EARLIER_DEFAULTS[name][:given], out=name)
 
 
 def test_an_old_sweep_grows():

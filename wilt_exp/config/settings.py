@@ -151,6 +151,9 @@ def _with_own_module(values: Json) -> Json:
     if not target:
         return values
     built_in = _names(_family(values["family"])) if "family" in values else set()
+    # Unset, it must not tell this config from those of records that are older than the key.
+    if "step" in built_in and values.get("step") is None:
+        values.pop("step", None)
     return {
         "family": "custom",
         "target": target,

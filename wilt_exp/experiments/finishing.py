@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from wilt_exp.analyses.analysis import Subject
+from wilt_exp.base.hydra_text import title
 from wilt_exp.base.plugins import import_path
 from wilt_exp.base.user_code import blaming
 from wilt_exp.config.sweep import stored_sweep
@@ -18,7 +19,7 @@ from wilt_exp.experiments.results import BOOTSTRAPPED_REPEATS, Results, columns
 from wilt_exp.experiments.study import Conclusion
 from wilt_exp.experiments.validity import validity_notes
 from wilt_exp.record.findings import Figures, Findings, Outcome, Part, StoredEvidence, Testing
-from wilt_exp.record.results import Predictions, answers_of
+from wilt_exp.record.results import Predictions, Result, answers_of
 
 _DEVIATION_DIGITS = 6
 _AFTER_A_FAULT = "Mend it, or leave it out with ++analyses.NAME=null."
@@ -60,12 +61,19 @@ def _outcome(design: Design, conclusion: Conclusion, results: Results) -> Outcom
         found=conclusion.found,
         answer=list(conclusion.answer),
         notes=validity_notes(conclusion, results, testing),
-        remarks=list(subject.dataset.remarks),
+        remarks=[*subject.dataset.remarks, *_settings_from_data(kept, results)],
         flagged=results.prepared(kept).rows.flagged,
         testing=testing,
         evidence=_stored(evidence, tested) if testing.side == "test" else None,
         parts=[Part("The study", list(conclusion.elements), 10, True), *_analysed(design, subject)],
     )
+
+
+def _settings_from_data(kept: Result, results: Results) -> list[str]:
+    """Those that the config left null, unless the study has set them since."""
+    defaults = results.plan.data_defaults(results.arm(kept).settings)
+    is_used = defaults and defaults.items() <= kept.entry.changes.items()
+    return [f"Set to suit the classes and inputs: {title(defaults)}."] if is_used else []
 
 
 def _subject(conclusion: Conclusion, results: Results) -> Subject:

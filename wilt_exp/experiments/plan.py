@@ -56,6 +56,9 @@ class Plan:
         if settings.split.val is None:
             changes = settled_val(settings, ranked=len(self.arms) > 1) | changes
             settings = check_settings(arm.configured(changes))
+        if defaults := self.data_defaults(settings):
+            changes = changes | defaults
+            settings = check_settings(arm.configured(changes))
         if (reason := validation_need(settings)) and not settings.split.val:
             raise UserError(f"{reason} needs validation rows. Set split.val above 0.")
         trials = dict(enumerate(settings.model.trials(settings.seed), self.trials))
@@ -73,6 +76,10 @@ class Plan:
         )
         self.selections.append(Selection(entry, settings, trials, code))
         return self.selections[-1]
+
+    def data_defaults(self, settings: Settings) -> Keys:
+        """The changes that null stands for in the model's keys, such as `model.hidden`."""
+        return settings.model.defaults_for(self.preparer.dataset(settings.data))
 
     def add_test(self, key: str) -> Selection:
         """Have a selection tested after all, once it has won without the test rows."""

@@ -14,9 +14,13 @@ from wilt_exp.record.results import Result, Trial
 SIZE = "model.hidden"
 
 
+def grows(settings: Settings) -> bool:
+    return getattr(settings.model, "hidden", None) == "auto"
+
+
 def grown_sizes(settings: Settings) -> list[int]:
     """The sizes that compete; none if the size is given, or the model has none."""
-    if getattr(settings.model, "hidden", None) != "auto":
+    if not grows(settings):
         return []
     return sorted({size_of(changes) for changes in settings.model.trials(settings.seed)})
 

@@ -12,7 +12,7 @@ import numpy as np
 from wilt_exp.base.arrays import Floats, Ints, Keys
 from wilt_exp.base.plugins import Plugins, import_path
 from wilt_exp.base.sections import Section
-from wilt_exp.data.dataset import Input
+from wilt_exp.data.dataset import Dataset, Input
 from wilt_exp.models.classifier import Classifier
 from wilt_exp.models.training import Loss, Optimizer, Trainer
 
@@ -150,6 +150,10 @@ class Family(Section, ABC):
     def averages(self) -> bool:
         """Whether the scores of a selection's trials are averaged, instead of the best kept."""
         return False
+
+    def defaults_for(self, dataset: Dataset) -> Keys:
+        """Values for the keys that were left null, from the data's inputs and classes alone."""
+        return {}
 
     def trials(self, seed: int) -> Sequence[Keys]:
         """The fits that compete on one split, each as its changes to `model.*` keys and `seed`."""

@@ -6,7 +6,7 @@ from typing import ClassVar
 from wilt_exp.base.errors import UserError
 from wilt_exp.experiments.plan import Plan
 from wilt_exp.experiments.results import Results
-from wilt_exp.experiments.sizes import SIZE, grown_sizes
+from wilt_exp.experiments.sizes import SIZE, grows
 from wilt_exp.experiments.studies.grid import GridStudy
 from wilt_exp.experiments.study import Conclusion
 
@@ -16,7 +16,7 @@ class GrowingNeurons(GridStudy):
     sweeps: ClassVar[bool] = True
 
     def plan(self, plan: Plan) -> None:
-        if not all(grown_sizes(arm.settings) for arm in plan.arms):
+        if not all(grows(arm.settings) for arm in plan.arms):
             raise UserError(
                 "study=growing_neurons needs model=shallow with model.hidden=auto; set its sizes "
                 "with model.min_hidden and model.max_hidden. To tune another model, use "

@@ -49,7 +49,8 @@ class Overfitting(Repeated):
         for repeat in range(self.repeats):
             for arm in plan.arms:
                 val = settled_val(arm.settings, ranked=True)
-                sizes: list[Keys] = [{SIZE: size} for size in grown_sizes(arm.settings)]
+                grown = grown_sizes(arm.settings.for_trial(plan.data_defaults(arm.settings)))
+                sizes: list[Keys] = [{SIZE: size} for size in grown]
                 for size, (place, seeds) in product(sizes or [{}], splits_of(arm.settings, repeat)):
                     plan.add(arm, size | val | seeds, place=place, tested=("test", "last_test"))
 

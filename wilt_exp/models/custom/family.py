@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from wilt_exp.base.arrays import Keys
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.user_code import locate_callable, parameter_names
+from wilt_exp.data.dataset import Dataset
 from wilt_exp.models.custom.fitted import Blueprint, CustomNetwork
 from wilt_exp.models.family import Fit, Job, Monitor
 from wilt_exp.models.general.family import TorchFamily
 from wilt_exp.models.general.sizing import epochs, output_count
+from wilt_exp.models.shallow.sizing import default_neurons
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,16 +30,23 @@ class Custom(TorchFamily):
     def code(self) -> str:
         return self.target
 
+    def defaults_for(self, dataset: Dataset) -> Keys:
+        is_unset = "hidden" in self.inherited and self.inherited["hidden"] is None
+        is_needed = is_unset and "hidden" in self._taken()
+        return {"model.hidden": default_neurons(dataset)} if is_needed else {}
+
+    def _taken(self) -> dict[str, Any]:
+        named = parameter_names(locate_callable(self.target, "model._target_"))
+        return {key: value for key, value in self.inherited.items() if key in named}
+
     def fit(self, job: Job, monitor: Monitor) -> Fit:
         from wilt_exp.models.general.fit import fit_module
 
-        named = parameter_names(locate_callable(self.target, "model._target_"))
-        inherited = {key: value for key, value in self.inherited.items() if key in named}
         blueprint = Blueprint(
             self.target,
             job.problem.x_train.shape[1],
             output_count(job.problem),
-            inherited | self.arguments,
+            self._taken() | self.arguments,
         )
         return fit_module(
             job,

@@ -10,11 +10,15 @@ from pydantic import Field
 
 from wilt_exp.base.arrays import Keys
 from wilt_exp.base.errors import UserError
+from wilt_exp.data.dataset import Dataset
 from wilt_exp.models.family import NETWORK, Capabilities, Family, Fit, Job, Monitor
+from wilt_exp.models.shallow.sizing import default_neurons, default_step
 from wilt_exp.models.shallow.start import Shape, starting_weights
 
-Size = Annotated[int, Field(ge=1, le=4096)]
+_LARGEST = 4096
+Size = Annotated[int, Field(ge=1, le=_LARGEST)]
 
+_GROWN_SIZES = 10
 _DEFAULT_EPOCHS = 200
 _BATCH_WORK = 1e11
 """Parameters times rows times epochs: a second or two of the fused kernel."""
@@ -24,9 +28,10 @@ _BATCH_FITS = 3000
 
 @dataclass(frozen=True, kw_only=True)
 class Shallow(Family):
-    hidden: Size | Literal["auto"]
+    hidden: Size | Literal["auto"] | None
     min_hidden: Size
-    max_hidden: Size
+    max_hidden: Size | None
+    step: Size | None = None
     starts: Annotated[int, Field(ge=1, le=1000)]
     ensemble: bool
 
@@ -37,7 +42,7 @@ class Shallow(Family):
     }
 
     def __post_init__(self) -> None:
-        if self.min_hidden > self.max_hidden:
+        if self.max_hidden and self.min_hidden > self.max_hidden:
             raise UserError(
                 f"model.min_hidden must not exceed model.max_hidden ({self.max_hidden}); "
                 f"got {self.min_hidden}."
@@ -51,15 +56,29 @@ class Shallow(Family):
     def averages(self) -> bool:
         return self.ensemble
 
+    def defaults_for(self, dataset: Dataset) -> Keys:
+        if self.hidden is None:
+            return {"model.hidden": default_neurons(dataset)}
+        if self.hidden == "auto" and self.max_hidden is None:
+            step = self.step or default_step(dataset)
+            largest = min(self.min_hidden + (_GROWN_SIZES - 1) * step, _LARGEST)
+            return {"model.max_hidden": largest, "model.step": step}
+        return {}
+
     def trials(self, seed: int) -> Sequence[Keys]:
         if self.hidden != "auto" and not self.ensemble:
             return [{}]
-        grown = range(self.min_hidden, self.max_hidden + 1)
         return [
             {"model.hidden": hidden, "seed": seed * self.starts + start}
-            for hidden in (grown if self.hidden == "auto" else [self.hidden])
+            for hidden in self._sizes()
             for start in range(self.starts)
         ]
+
+    def _sizes(self) -> Sequence[int | None]:
+        if self.hidden != "auto":
+            return [self.hidden]
+        assert self.max_hidden is not None
+        return range(self.min_hidden, self.max_hidden + 1, self.step or 1)
 
     def check(self, job: Job) -> None:
         if job.optimizer is None or (job.loss.kind is None and job.loss.target is None):
@@ -119,7 +138,7 @@ def _is_fused(job: Job) -> bool:
 
 def _shape(job: Job) -> Shape:
     assert isinstance(job.model, Shallow)
-    assert job.model.hidden != "auto"
+    assert isinstance(job.model.hidden, int)
     classes = len(job.problem.classes)
     return Shape(len(job.problem.columns), job.model.hidden, 1 if classes == 2 else classes)
 
