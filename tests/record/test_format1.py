@@ -152,6 +152,15 @@ def test_a_changed_default_is_named_with_the_value_that_resumes(name):
             wilt_exp.run(*as_typed(name), *EARLIER_DEFAULTS[name][:given], out=name)
 
 
+@pytest.mark.parametrize("name", EARLIER_DEFAULTS)
+def test_its_own_config_resumes_it_whatever_the_defaults_are_now(name):
+    with pytest.raises(UserError, match=f"with wilt-exp train --config-dir={name} out={name}$"):
+        wilt_exp.run(*as_typed(name), out=name)
+    seconds = wilt_exp.open_record(name).summary["seconds"]
+    record = wilt_exp.run("data.path=plots.csv", config_dir=name, out=name)
+    assert record.summary["seconds"] == pytest.approx(seconds)
+
+
 def test_an_old_sweep_grows():
     before = wilt_exp.open_record("sweep").trials
     grown = wilt_exp.run(*overrides_of("sweep"), "seed=0,1,2", out="sweep").trials

@@ -9,13 +9,14 @@ from pathlib import Path
 from wilt_exp.base.atomic import write_text
 from wilt_exp.base.console import messages, progress_bar
 from wilt_exp.base.errors import Interrupted, UserError
+from wilt_exp.base.hydra_text import hydra_text
 from wilt_exp.config.sweep import stored_sweep
 from wilt_exp.experiments.cluster import Cluster
 from wilt_exp.experiments.design import Design
 from wilt_exp.experiments.failures import SharedFault
 from wilt_exp.experiments.finishing import findings_of
 from wilt_exp.experiments.fitter import Fitter
-from wilt_exp.experiments.identity import Conflict, continuing_arms, data_hash
+from wilt_exp.experiments.identity import Conflict, OtherSettings, continuing_arms, data_hash
 from wilt_exp.experiments.monitoring import Listener
 from wilt_exp.experiments.plan import Plan
 from wilt_exp.experiments.preparation import Preparer
@@ -56,10 +57,23 @@ def _continued(folder: Path, design: Design, plan: Plan) -> Store:
     try:
         return store.upgraded(Restater(plan, continuing_arms(store, plan, design.study)))
     except Conflict as conflict:
+        resume = store.resume_command
+        if (
+            isinstance(conflict, OtherSettings)
+            and _stored_arguments(design) == store.experiment.arguments
+        ):
+            # A default has changed under the same command. The record's config has the old one.
+            flags = [f"--config-dir={folder}", f"out={hydra_text(str(folder))}"]
+            resume = f"{files.PROGRAM} {shlex.join(flags)}"
         raise UserError(
             f"{folder} holds a different experiment: {conflict}. A sweep can only grow. Choose "
-            f"another out, or resume that one with {store.resume_command}"
+            f"another out, or resume that one with {resume}"
         ) from None
+
+
+def _stored_arguments(design: Design) -> list[str]:
+    """The arguments that a record keeps: it may be moved."""
+    return [text for text in design.arguments if not text.lstrip("+").startswith("out=")]
 
 
 def _start(design: Design, plan: Plan, folder: Path, existing: Store | None) -> Store:
@@ -74,7 +88,7 @@ def _start(design: Design, plan: Plan, folder: Path, existing: Store | None) -> 
         provenance=before.provenance
         if before
         else provenance(f"{files.PROGRAM} {command}".strip(), data, user_folder),
-        arguments=[text for text in design.arguments if not text.lstrip("+").startswith("out=")],
+        arguments=_stored_arguments(design),
         sweep=stored_sweep(design.arms),
         data_hash=data,
         tags=design.tags,

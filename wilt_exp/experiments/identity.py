@@ -22,6 +22,10 @@ class Conflict(Exception):
     """What keeps a command from going on in a record."""
 
 
+class OtherSettings(Conflict):
+    """The command gives another config than the record's."""
+
+
 def data_hash(arms: Sequence[Arm], preparer: Preparer) -> str:
     digests = list(dict.fromkeys(preparer.dataset(arm.settings.data).digest for arm in arms))
     return (
@@ -61,7 +65,7 @@ def _matched(recorded: Sequence[Json], arms: Sequence[Arm], study: Study) -> lis
         alike = by_settings.get(_digest(config), []) if _plugins(config) in plugins else []
         alike = [arm for arm in alike if not _study_differences(config, arm, study)]
         if not alike:
-            raise Conflict(_difference(config, arms, study))
+            raise OtherSettings(_difference(config, arms, study))
         # Arms that differ only in their files: the same files if they have not moved, else in turn.
         matched.append(next((a for a in alike if a.config["data"] == config["data"]), alike[0]))
         by_settings[matched[-1].settings.digest].remove(matched[-1])
