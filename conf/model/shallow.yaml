@@ -1,5 +1,5 @@
 family: shallow
-# Neurons, or auto to grow them. null: three for each class, plus the square root of the inputs.
+# Neurons, or auto to grow them. null: three a class, and some for the inputs; at most 64.
 hidden: ${oc.select:study.hidden,${oc.select:published.neurons,null}}
 min_hidden: 1 # the sizes that auto tries
 max_hidden: ${oc.select:published.most_neurons,null} # null: ten sizes
