@@ -82,7 +82,7 @@ def test_a_sweep_grows(train, fitted, first, wider):
         (
             ["seed=0,1"],
             ["seed=0,1", "model.shrinkage=0.5"],
-            r"model\.shrinkage was 0 and is now 0\.5",
+            r"model\.shrinkage was auto and is now 0\.5",
         ),
         ([], REPEATED[:2], r"study\.kind was grid and is now repeated"),
         ([], ["data=wilt_official"], r"data\.variant was derived"),

@@ -102,6 +102,6 @@ def test_mistakes_are_explained(run, overrides, message):
 
 
 def test_a_built_in_analysis_can_be_left_out(run):
-    record = run("model=maxlike", "+analyses.importance=null")
+    record = run("model=maxlike", "model.shrinkage=0", "+analyses.importance=null")
     titles = [own.title for part in record.outcome.parts for own in part.elements]
     assert titles == ["The worst mistakes"]
