@@ -1,7 +1,7 @@
 """Running an experiment: plan, runner, record."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from wilt_exp.base.hydra_text import hydra_text
 from wilt_exp.config.sweep import stored_sweep
 from wilt_exp.experiments.cluster import Cluster
 from wilt_exp.experiments.design import Design
-from wilt_exp.experiments.failures import SharedFault
+from wilt_exp.experiments.failures import SharedFault, remove_outdated_errors
 from wilt_exp.experiments.finishing import findings_of
 from wilt_exp.experiments.fitter import Fitter
 from wilt_exp.experiments.identity import Conflict, OtherSettings, continuing_arms, data_hash
@@ -32,7 +32,7 @@ from wilt_exp.record.record import Record
 from wilt_exp.record.store import Store
 from wilt_exp.record.tables import row_table
 from wilt_exp.record.tags import Tags
-from wilt_exp.views.files import write_derived_files, write_opening_files
+from wilt_exp.views.files import write_opening_files, write_result_files
 
 
 def run_experiment(design: Design) -> Record:
@@ -57,23 +57,21 @@ def _continued(folder: Path, design: Design, plan: Plan) -> Store:
     try:
         return store.upgraded(Restater(plan, continuing_arms(store, plan, design.study)))
     except Conflict as conflict:
-        resume = store.resume_command
-        if (
-            isinstance(conflict, OtherSettings)
-            and _stored_arguments(design) == store.experiment.arguments
-        ):
-            # A default has changed under the same command. The record's config has the old one.
-            flags = [f"--config-dir={folder}", f"out={hydra_text(str(folder))}"]
-            resume = f"{files.PROGRAM} {shlex.join(flags)}"
-        raise UserError(
-            f"{folder} holds a different experiment: {conflict}. A sweep can only grow. Choose "
-            f"another out, or resume that one with {resume}"
-        ) from None
+        remedy = (
+            "A sweep can only grow. Choose another out, or resume that one with "
+            f"{store.resume_command}"
+        )
+        if _without_out(design.arguments) == store.experiment.arguments:
+            remedy = "Choose another out."
+            if isinstance(conflict, OtherSettings):
+                # A default has changed under the same command. The record's config has the old one.
+                flags = shlex.join([f"--config-dir={folder}", f"out={hydra_text(str(folder))}"])
+                remedy = f"Choose another out, or resume that one with {files.PROGRAM} {flags}"
+        raise UserError(f"{folder} holds a different experiment: {conflict}. {remedy}") from None
 
 
-def _stored_arguments(design: Design) -> list[str]:
-    """The arguments that a record keeps: it may be moved."""
-    return [text for text in design.arguments if not text.lstrip("+").startswith("out=")]
+def _without_out(arguments: Sequence[str]) -> list[str]:
+    return [text for text in arguments if not text.lstrip("+").startswith("out=")]
 
 
 def _start(design: Design, plan: Plan, folder: Path, existing: Store | None) -> Store:
@@ -88,7 +86,7 @@ def _start(design: Design, plan: Plan, folder: Path, existing: Store | None) -> 
         provenance=before.provenance
         if before
         else provenance(f"{files.PROGRAM} {command}".strip(), data, user_folder),
-        arguments=_stored_arguments(design),
+        arguments=_without_out(design.arguments),
         sweep=stored_sweep(design.arms),
         data_hash=data,
         tags=design.tags,
@@ -138,8 +136,10 @@ def _complete(design: Design, plan: Plan, store: Store) -> None:
                 messages.print(str(fault), style="red")
         with suppress(OSError):
             (folder / files.CHECKPOINTS).rmdir()
-        store.write_findings(findings_of(design, Results(plan, store)))
-        write_derived_files(Record(folder, store))
+        results = Results(plan, store)
+        store.write_findings(findings_of(design, results))
+        remove_outdated_errors(folder, results.all)
+        write_result_files(Record(folder, store))
 
 
 def _executor(

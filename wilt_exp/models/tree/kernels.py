@@ -18,13 +18,19 @@ _FOR_READING, _INTO_EVERY_CACHE, _AS_DATA = 0, 3, 1
 
 
 def inner(function: F) -> F:
-    """For a helper that allocates nothing.
+    """For a helper that allocates nothing, and returns no array.
 
     Without this, Numba counts references to every array at every call, which takes most of a
     fit's time, and threads fight over the counters.
     """
     register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)
     return function
+
+
+@inner
+def signed(number: np.uint64) -> int:
+    """Numba's `int` leaves it unsigned, and then makes a float of its sum with a signed number."""
+    return np.int64(number)  # type: ignore[return-value]
 
 
 @inner
@@ -46,7 +52,7 @@ def _prefetch_address(typing_context: Any, address: Any = None) -> Any:
     return types.void(address), generate
 
 
-def kernel_input(x: Floats) -> Floats:
+def kernel_input(x: Array) -> Array:
     """In C order and read-only: Numba would compile anew for each layout, and if it is writable."""
     view = np.ascontiguousarray(x).view()
     view.flags.writeable = False
