@@ -9,13 +9,14 @@ from pathlib import Path
 from wilt_exp.base.atomic import write_text
 from wilt_exp.base.console import messages, progress_bar
 from wilt_exp.base.errors import Interrupted, UserError
+from wilt_exp.base.hydra_text import hydra_text
 from wilt_exp.config.sweep import stored_sweep
 from wilt_exp.experiments.cluster import Cluster
 from wilt_exp.experiments.design import Design
 from wilt_exp.experiments.failures import SharedFault, remove_outdated_errors
 from wilt_exp.experiments.finishing import findings_of
 from wilt_exp.experiments.fitter import Fitter
-from wilt_exp.experiments.identity import Conflict, continuing_arms, data_hash
+from wilt_exp.experiments.identity import Conflict, OtherSettings, continuing_arms, data_hash
 from wilt_exp.experiments.monitoring import Listener
 from wilt_exp.experiments.plan import Plan
 from wilt_exp.experiments.preparation import Preparer
@@ -62,6 +63,10 @@ def _continued(folder: Path, design: Design, plan: Plan) -> Store:
         )
         if _without_out(design.arguments) == store.experiment.arguments:
             remedy = "Choose another out."
+            if isinstance(conflict, OtherSettings):
+                # A default has changed under the same command. The record's config has the old one.
+                flags = shlex.join([f"--config-dir={folder}", f"out={hydra_text(str(folder))}"])
+                remedy = f"Choose another out, or resume that one with {files.PROGRAM} {flags}"
         raise UserError(f"{folder} holds a different experiment: {conflict}. {remedy}") from None
 
 
