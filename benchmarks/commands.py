@@ -62,10 +62,16 @@ def _training(folder: Path) -> Iterator[Figure]:
     for what, overrides in {
         "Wilt, shallow": [],
         "Wilt, tree": ["model=tree"],
+        **{f"Wilt, {name}": [f"model={name}"] for name in ("forest", "boosting", "linear", "svm")},
         "100,000 rows, shallow": tall,
+        **{
+            f"100,000 rows, {name}": [*tall, f"model={name}"]
+            for name in ("forest", "boosting", "linear")
+        },
         "100,000 rows, growing neurons": [*tall, "study=growing_neurons"],
         "2,000 columns, shallow": wide,
         "2,000 columns, tree": [*wide, "model=tree"],
+        "2,000 columns, forest": [*wide, "model=forest"],
         "100 classes, shallow": many,
         "100 classes, maxlike": [*many, "model=maxlike"],
         "a sweep of 3,000 seeds": ["seed=range(3000)"],

@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks.measure import Figure, Usage, run_command, run_python
 
 EPOCHS = "trainer.max_epochs=100"
+FAMILIES = "shallow,forest,boosting,svm,linear,tree,maxlike"
 REPORT_TIME = """
 import sys, time
 from wilt_exp import cli
@@ -92,6 +93,8 @@ def run(folder: Path) -> Iterator[Figure]:
     yield above("repeated validation, 3,000 fits", repeated, 6.5, peer)
     megabytes = (folder / "record/report.html").stat().st_size / 1e6
     yield Figure("its page", f"{megabytes:.1f} MB", "", "8 MB", megabytes < 8)
+    families = train(folder, "-m", "study=repeated_validation", f"model={FAMILIES}", repeats=2)[0]
+    yield above("repeated validation of seven families, at their default epochs", families, 20)
     large, large_fit = train(folder, "study=repeated_validation", "study.repeats=1000", EPOCHS)
     yield Figure(
         "30,000 fits: fit time",

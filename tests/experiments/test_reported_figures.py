@@ -143,3 +143,11 @@ def test_a_clipped_input_is_named(train, tmp_path):
     table.loc[::40, "red"] = 5e6
     record = train("model=maxlike", *as_data(table, tmp_path / "plots.csv"))
     assert any("inputs are clipped: red to [" in note for note in record.outcome.notes)
+
+
+@pytest.mark.parametrize(("arms", "pairs"), [(7, 21), (11, 10)])
+def test_all_pairs_are_compared_up_to_ten_arms(train, arms, pairs):
+    sweep = ["model=tree", f"model.min_cases=range(1,{arms + 1})", "study.repeats=2"]
+    record = train("study=repeated_validation", *sweep)
+    assert sum(row["metric"] == "accuracy" for row in record.summary["paired"]) == pairs
+    assert any("compared only with" in line for line in record.outcome.answer) == (arms > 10)

@@ -14,7 +14,7 @@ from wilt_exp.evaluation.statistics import Estimate, holm
 from wilt_exp.record.sweep import unseeded
 
 HEADLINE_METRICS = ("accuracy", "macro_f1", "roc_auc")
-_MOST_ARMS_FOR_ALL_PAIRS = 6
+_MOST_ARMS_FOR_ALL_PAIRS = 10
 _MOST_SENTENCES = 4
 
 
@@ -55,6 +55,8 @@ def paired_comparison(
         every = every[: len(names) - 1]
     pairs = [(a, b) for a, b in every if evidence[a].is_paired_with(evidence[b])]
     apart = ["Results on different test rows are not compared."] if pairs != every else []
+    if pairs and len(names) > _MOST_ARMS_FOR_ALL_PAIRS:
+        apart.append(f"With so many alternatives, each is compared only with {names[0]}.")
     if not pairs:
         return Comparison([], apart, [])
     metrics = dict.fromkeys([lead, *HEADLINE_METRICS])
