@@ -138,3 +138,10 @@ def test_wandb_mode_sets_the_default(monkeypatch):
 def test_bad_configs_are_refused_with_the_cause(overrides, message):
     with pytest.raises(UserError, match=message):
         settings_of(*overrides)
+
+
+def test_an_own_module_gives_no_network_keys_to_the_families_beside_it():
+    typed = ["model=forest,deep", "model._target_=torch.nn.Linear", "trainer.max_epochs=3"]
+    forest, deep = design(typed, Sources(), multirun=True).arms
+    assert [change.key for change in forest.changes] == ["model"]
+    assert deep.settings.trainer.max_epochs == 3

@@ -140,8 +140,14 @@ def _check_own_keys(config: Json) -> None:
     if isinstance(config.get("experiment"), dict):
         raise UserError("An experiment's file must begin with the line `# @package _global_`.")
     for key in config.keys() - _SECTIONS:
-        if isinstance(config[key], dict) and (hint := suggestion(str(key), _SECTIONS)):
-            raise UserError(f"{key} is not a config section.{hint}")
+        if isinstance(config[key], dict):
+            _check_own_section(str(key))
+
+
+@lru_cache(maxsize=64)
+def _check_own_section(name: str) -> None:
+    if hint := suggestion(name, _SECTIONS):
+        raise UserError(f"{name} is not a config section.{hint}")
 
 
 def _family(name: object) -> type[Family]:

@@ -150,7 +150,11 @@ def _template(
     used = {n for n, axis in enumerate(axes) if axis.is_group}
     composition = composer.compose([changes[n] for n in sorted(used)])
     raw = composition.config
-    family = {change.key: change.value for change in changes if change.key in _FAMILY_KEYS}
+    family = {
+        change.key: change.value
+        for change in changes
+        if change.key in _FAMILY_KEYS and change.applied(raw) is not None
+    }
     ignored = family_of(updated(raw, family)).capabilities.unused_keys
     if "optimizer" in ignored:
         raw = raw | {"optimizer": None}

@@ -32,6 +32,7 @@ class Voters(NamedTuple):
     steps: Array
     """(nodes + 1,) A leaf leads to itself, and its votes end where the next node's begin."""
     roots: Ints
+    """(trees + 1,) with the number of nodes at the end."""
     vote_classes: Ints
     vote_values: Floats
     swings: Floats
@@ -68,7 +69,7 @@ def voters_of(trees: "TreeEnsemble", *, gaps: bool) -> Voters:
     steps["threshold"][tests] = np.where(is_categorical, 0.5, value)
     steps["key"][tests], steps["child"][tests] = key_of_test * _BLOCK_ROWS, trees.child[tests]
     steps["votes"] = trees.vote_starts
-    roots = trees.roots.astype(np.uint32)
+    roots = np.append(trees.roots, len(trees.column)).astype(np.uint32)
     return Voters(keys, steps, roots, trees.vote_classes, trees.vote_values, _swings(trees))
 
 
@@ -86,7 +87,7 @@ def add_votes(voters: Voters, x: Floats, totals: Floats, stops_early: bool) -> N
     for start in range(0, len(x), _BLOCK_ROWS):
         own = totals[start : start + _BLOCK_ROWS]
         count = _load(block, voters.keys, x[start : start + _BLOCK_ROWS])
-        for tree in range(len(voters.roots)):
+        for tree in range(len(voters.roots) - 1):
             may_be_decided = 2 * voters.swings[tree] < voters.swings[0]
             if stops_early and may_be_decided and tree % _TREES_BETWEEN_CHECKS == 0:
                 count = _keep_undecided(block.rows, count, own, voters.swings[tree])
@@ -101,7 +102,7 @@ def count_out_of_bag(
 
     `in_bag` is (trees, rows).
     """
-    block, trees = _new_block(voters), len(voters.roots)
+    block, trees = _new_block(voters), len(in_bag)
     judged, wrong = np.zeros(trees, np.int64), np.zeros(trees, np.int64)
     for start in range(0, len(x), _BLOCK_ROWS):
         rows = _load(block, voters.keys, x[start : start + _BLOCK_ROWS])
@@ -158,8 +159,10 @@ def _find_leaves(voters: Voters, tree: int, block: _Block, count: int) -> None:
     steps, moving, nodes = voters.steps, block.moving, block.nodes
     for place in range(count):
         moving[place], nodes[place] = block.rows[place], voters.roots[tree]
+    # Late rounds of boosting have trees of a test or two.
+    tests = (voters.roots[tree + 1] - voters.roots[tree]) // 2
     while count:
-        for _ in range(_STEPS_BETWEEN_CHECKS):
+        for _ in range(min(signed(tests), _STEPS_BETWEEN_CHECKS) or 1):
             for place in range(count):
                 step = steps[nodes[place]]
                 fails = block.keys[np.uint64(step["key"] + moving[place])] > step["threshold"]
