@@ -34,7 +34,7 @@ CHOICES = {
             *NETWORK,
         ],
         "linear": ["model=linear"],
-        "svm": ["model=svm"],
+        "svm": ["model=svm", "model.max_rows=5000"],
         "tree": ["model=tree"],
         "maxlike": ["model=maxlike"],
         "forest": ["model=forest", "model.trees=3"],
@@ -77,6 +77,8 @@ def refusal(case):
         return f"split={split} needs"
     if split == "folds" and data in SUPPLIED:
         return "comes with its own"
+    if model == "svm" and data == "covertype_sample":
+        return "model.max_rows"
     return None
 
 
