@@ -55,9 +55,8 @@ class Job:
 
     @property
     def row_weights(self) -> Floats:
-        """(classes,) the class weights, scaled so that a training row weighs 1 on average."""
-        counts = self.problem.class_counts
-        return self.class_weights * (counts.sum() / (self.class_weights @ counts))
+        """(classes,) the class weights on the loss's scale. Without a loss, a row's mean is 1."""
+        return self.loss.row_weights(self.class_weights, self.problem.class_counts)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,7 +37,7 @@ class Booster:
 
     def __init__(self, model: "Boosting", job: Job) -> None:
         problem = self._problem = job.problem
-        self._weights = job.loss.row_weights(job.class_weights, problem.class_counts)
+        self._weights = job.row_weights
         self._categorical: Bools = np.array([c.categories is not None for c in problem.columns])
         self._validation = Validation(problem, self._weights)
         parameters = _parameters(model, job)

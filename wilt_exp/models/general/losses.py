@@ -36,8 +36,8 @@ class WeightedLoss(nn.Module):
 
 
 def make_loss(job: Job) -> WeightedLoss:
-    loss, problem = job.loss, job.problem
-    weights = torch.tensor(loss.row_weights(job.class_weights, problem.class_counts))
+    loss = job.loss
+    weights = torch.tensor(job.row_weights)
     if loss.target is not None:
         return WeightedLoss(_users_error(loss.target, loss, weights), weights)
     errors: dict[str | None, Error] = {

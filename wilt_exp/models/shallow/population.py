@@ -110,7 +110,7 @@ class Population:
         problem = job.problem
         key = (problem, job.loss.kind, job.class_weights.tobytes())
         if key not in self._placed:
-            weights = job.loss.row_weights(job.class_weights, problem.class_counts)
+            weights = job.row_weights
             self._placed[key] = (
                 *self._place(problem.x_train, problem.y_train, weights),
                 *self._place(problem.x_val, problem.y_val, weights),
