@@ -1,4 +1,7 @@
 # @package _global_
+defaults:
+  - override /model: auto
+
 data:
   source: nc_landsat
 

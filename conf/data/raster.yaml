@@ -1,4 +1,7 @@
 # @package _global_
+defaults:
+  - override /model: auto
+
 data:
   source: raster
   images: ??? # a multiband file, a list of files on one grid, or a pattern such as B*.tif

@@ -25,7 +25,7 @@ def fit(x, y, *overrides, units=None):
         y_train=y,
         x_val=x[:0],
         y_val=y[:0],
-        units=units,
+        train_units=units,
     )
     job = Job(
         trial=0,

@@ -1,6 +1,7 @@
 """What an analysis is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from wilt_exp.base.arrays import Ints
 from wilt_exp.base.plugins import Plugins
 from wilt_exp.base.sections import Section
 from wilt_exp.data.dataset import Dataset
+from wilt_exp.models.leaderboard import Leaderboard
 from wilt_exp.models.saved import Model
 from wilt_exp.record.findings import Part
 from wilt_exp.record.results import Predictions
@@ -27,6 +29,10 @@ class Subject:
     predictions: Predictions
     """Those of the testing analysis: on the held-out rows, or of all folds."""
     folder: Path
+    leaderboard: Leaderboard | None
+    """The kept model's, if it is a portfolio."""
+    command_with: Callable[[Sequence[str]], str]
+    """The command that fits the model which these overrides choose, on the same data."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -54,6 +54,15 @@ class CommandsAlone:
         final = {change.key: str(change) for change in (*own, *further)}
         return f"{PROGRAM} {shlex.join([*self.flags, *final.values()])}".strip()
 
+    def with_model(self, arm: Arm, overrides: Sequence[str]) -> str:
+        """The arm's command, with these overrides in the place of its model's."""
+        own = [c for c in _own_changes(arm) if c.key.partition(".")[0] != "model"]
+        if arm.template not in self.untyped:
+            # The record's config has no groups to choose from, so the user must name the data.
+            return f"{PROGRAM} data=... {shlex.join(overrides)}"
+        own += [_NO_STUDY] if arm.template in self.with_overlay else []
+        return f"{PROGRAM} {shlex.join([*self.flags, *map(str, own), *overrides])}"
+
 
 def _own_changes(arm: Arm) -> list[Change]:
     return [change for change in arm.changes if not is_for_whole_experiment(change.key)]

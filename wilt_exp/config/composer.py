@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_repository import CachingConfigRepository
+from hydra._internal.defaults_list import create_defaults_list
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.object_type import ObjectType
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException
 from hydra.types import RunMode
@@ -87,6 +90,7 @@ class Composer:
         self.loader = ConfigLoaderImpl(search_path)
         self.hydra_overrides: list[str] = []
         self._composed: dict[tuple[str, ...], Composition] = {}
+        self._bare: dict[tuple[str, ...], Json] = {}
 
     def compose(self, groups: Sequence[Change]) -> Composition:
         key = tuple(map(str, groups))
@@ -97,6 +101,20 @@ class Composer:
             own = OmegaConf.masked_copy(whole, [str(name) for name in whole if name != "hydra"])
             self._composed[key] = Composition(whole, as_plain(own, resolve=False))
         return self._composed[key]
+
+    def compose_without_hydra(self, groups: Sequence[Change]) -> Json:
+        """Our own root config under these groups. Hydra's section would take most of the time."""
+        key = tuple(map(str, groups))
+        if key not in self._bare:
+            for group in groups:
+                self._check_option(group)
+            overrides = OverridesParser.create().parse_overrides(list(key))
+            files = CachingConfigRepository(self.loader.repository)
+            with own_hydra_state(), explained():
+                listed = create_defaults_list(files, "config", overrides, False, True)
+                config = self.loader._compose_config_from_defaults_list(listed.defaults, files)
+            self._bare[key] = as_plain(config, resolve=False)
+        return self._bare[key]
 
     def load(self, overrides: Sequence[str]) -> DictConfig:
         with own_hydra_state(), explained():

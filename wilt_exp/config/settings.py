@@ -13,6 +13,7 @@ from wilt_exp.base.errors import UserError, suggestion
 from wilt_exp.base.sections import S, Section, Seed, check_section
 from wilt_exp.base.source_files import SourceFile
 from wilt_exp.base.user_code import code_of
+from wilt_exp.config.members import checked_members, is_portfolio
 from wilt_exp.data.cleaning import Cleaning
 from wilt_exp.data.dataset import SOURCES, Source
 from wilt_exp.data.features import Features
@@ -45,6 +46,11 @@ class Settings:
         return replace(self, **parts) if parts else self
 
     @property
+    def decides_on_validation_rows(self) -> bool:
+        """Whether calibration or a threshold is to be learned, and no inner folds serve for it."""
+        return self.decision.needs_validation and not self.model.capabilities.inner_folds
+
+    @property
     def digest(self) -> str:
         """Equal for settings that give the same result on the same data and code."""
         sections = (own for own in vars(self).values() if isinstance(own, Section))
@@ -75,8 +81,6 @@ class _Root(Section):
 def check_settings(config: Json) -> Settings:
     """Keys beside the sections are the user's own, for interpolation or as notes."""
     _check_own_keys(config)
-    model = section(config, "model")
-    model = _with_estimator(model) if _is_estimator(model) else _with_own_module(model)
     has_optimizer = config.get("optimizer") is not None
     return Settings(
         seed=checked(_Root, {"seed": config.get("seed")}, "").seed,
@@ -84,7 +88,7 @@ def check_settings(config: Json) -> Settings:
         cleaning=checked(Cleaning, section(config, "cleaning"), "cleaning"),
         split=checked(Split, section(config, "split"), "split"),
         features=checked(Features, section(config, "features"), "features"),
-        model=checked(family_of(config), model, "model"),
+        model=_checked_model(config),
         loss=checked(Loss, _with_own_loss(section(config, "loss")), "loss"),
         optimizer=checked(Optimizer, section(config, "optimizer"), "optimizer")
         if has_optimizer
@@ -92,6 +96,15 @@ def check_settings(config: Json) -> Settings:
         trainer=checked(Trainer, section(config, "trainer"), "trainer"),
         decision=checked(Policy, section(config, "decision"), "decision"),
     )
+
+
+def _checked_model(config: Json) -> Family:
+    model = section(config, "model")
+    if is_portfolio(config):
+        members = checked_members(config, check_settings)
+        return check_section(family_of(config), model | {"members": members}, "model")
+    model = _with_estimator(model) if _is_estimator(model) else _with_own_module(model)
+    return checked(family_of(config), model, "model")
 
 
 def checked(kind: type[S], values: Json, name: str) -> S:

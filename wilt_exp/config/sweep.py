@@ -17,6 +17,7 @@ from wilt_exp.config.composer import Composer, Composition, as_plain, explained
 from wilt_exp.config.hydra_state import own_hydra_state
 from wilt_exp.config.limits import check_interpolations
 from wilt_exp.config.overrides import MOST_ARMS, Axis, Change, parse, unknown_key
+from wilt_exp.config.portfolio import with_member_sections
 from wilt_exp.config.settings import Settings, check_settings, family_of, with_absolute_paths
 from wilt_exp.record.sweep import SWEEP, Sweep
 
@@ -26,8 +27,8 @@ _FAMILY_KEYS = ("model.family", "model._target_")
 class Template:
     """A composed config in which plain values can be set at almost no cost."""
 
-    def __init__(self, raw: Json, composition: Composition) -> None:
-        self.raw, self.composition = raw, composition
+    def __init__(self, raw: Json, composition: Composition, composer: Composer) -> None:
+        self.raw, self.composition, self.composer = raw, composition, composer
         self._mentioned = set(re.findall(r"\w+", " ".join(re.findall(r"\$\{.*?\}", repr(raw)))))
         self._resolved: dict[str, Json] = {}
 
@@ -47,7 +48,8 @@ class Template:
         }
         if (key := repr(early)) not in self._resolved:
             self._resolved[key] = self._resolve(updated(self.raw, early))
-        return with_absolute_paths(updated(self._resolved[key], values))
+        config = with_absolute_paths(updated(self._resolved[key], values))
+        return with_member_sections(config, self.composer)
 
     def _resolve(self, raw: Json) -> Json:
         if not self._mentioned:
@@ -166,7 +168,7 @@ def _template(
         elif n not in used and (changed := change.applied(raw)) is not None:
             raw = raw if is_plain[n] else changed
             used.add(n)
-    return Template(raw, composition), used
+    return Template(raw, composition, composer), used
 
 
 def _check_free(typed: Collection[str], varied: Collection[str]) -> None:
@@ -200,9 +202,10 @@ def _recorded_sweep(first: Arm) -> list[Arm]:
         raise UserError(f"The key {SWEEP} holds the arms of a record. Rename yours.") from None
     typed: Keys = {change.key: change.value for change in first.changes if not change.prefix}
     _check_free(typed, [key for arm in sweep.arms for key in arm.labels])
+    composition, composer = first.template.composition, first.template.composer
     changes = (*first.changes, Change("~", SWEEP, None))
     return [
-        Arm(first.labels | arm.labels, Template(config, first.template.composition), typed, changes)
+        Arm(first.labels | arm.labels, Template(config, composition, composer), typed, changes)
         for arm, config in zip(sweep.arms, sweep.configs, strict=True)
     ]
 

@@ -1,12 +1,13 @@
 """From the user's inputs to a model's: clipping, imputation, scaling, components, coding."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
-from wilt_exp.base.arrays import Floats, Ints
+from wilt_exp.base.arrays import Array, Floats, Ints, Json
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import Count, Section
 from wilt_exp.data.clipping import clipping_bounds
@@ -14,6 +15,8 @@ from wilt_exp.data.components import canonical_components, principal_components
 from wilt_exp.data.dataset import Input
 
 _BLOCK_VALUES = 1 << 18
+_PROJECTING = ("pca", "canonical")
+_ARRAYS = ("floor", "ceiling", "fill", "centre", "scale", "projection")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -61,6 +64,10 @@ class Transform:
     def in_place(self) -> bool:
         return not self.dense and self.projection is None
 
+    @property
+    def is_identity(self) -> bool:
+        return self.in_place and not self.log and self.floor is None and self.centre is None
+
     @cached_property
     def outputs(self) -> tuple[Input, ...]:
         if self.in_place:
@@ -76,13 +83,36 @@ class Transform:
 
     def __call__(self, x: Floats, dtype: type[np.floating] = np.float64) -> Floats:
         """(rows, inputs) -> (rows, outputs). Returns `x` itself when there is nothing to do."""
-        if self.in_place and not self.log and self.floor is None and self.centre is None:
+        if self.is_identity:
             return x
         result = np.empty((len(x), len(self.outputs)), dtype)
         step = max(1, _BLOCK_VALUES // max(x.shape[1], result.shape[1]))
         for start in range(0, len(x), step):
             result[start : start + step] = self._apply(x[start : start + step])
         return result
+
+    def flatten(self) -> tuple[Json, dict[str, Array]]:
+        spec = {
+            "inputs": [{"name": c.name, "categories": c.categories} for c in self.inputs],
+            "dense": self.dense,
+            "log": self.log,
+            "component_prefix": self.component_prefix,
+        }
+        return spec, {name: own for name in _ARRAYS if (own := getattr(self, name)) is not None}
+
+    @classmethod
+    def unflatten(cls, spec: Json, arrays: Mapping[str, Array]) -> Self:
+        inputs = tuple(
+            Input(own["name"], None if own["categories"] is None else tuple(own["categories"]))
+            for own in spec["inputs"]
+        )
+        return cls(
+            inputs=inputs,
+            dense=spec["dense"],
+            log=spec["log"],
+            component_prefix=spec["component_prefix"],
+            **{name: arrays.get(name) for name in _ARRAYS},
+        )
 
     def in_user_units(self, output: int, value: float) -> float:
         """Undo scaling and log for a value of a tree's numeric column; a component stays as is."""
@@ -128,14 +158,17 @@ class Features(Section):
     components: Count | None = None
     whiten: bool = False
 
+    def check(self, inputs: tuple[Input, ...]) -> None:
+        if self.kind in _PROJECTING and all(column.categories is not None for column in inputs):
+            raise UserError(f"features={self.kind} needs a numeric input. Use features=none.")
+
     def fit(
         self, inputs: tuple[Input, ...], x: Floats, y: Ints, *, dense: bool, auto_clip: bool = False
     ) -> Transform:
         """Learn the transform from training rows. `auto_clip` is that of their `Dataset`."""
+        self.check(inputs)
         numeric = [place for place, column in enumerate(inputs) if column.categories is None]
-        projects = self.kind in ("pca", "canonical")
-        if projects and not numeric:
-            raise UserError(f"features={self.kind} needs a numeric input. Use features=none.")
+        projects = self.kind in _PROJECTING
         scales = self.kind != "none"
         # A tree on single columns goes by their order alone, so no value can flatten the others.
         clips = (auto_clip and scales and (dense or projects)) if self.clip == "auto" else self.clip

@@ -4,6 +4,7 @@ If the models are equally good, swapping their answers on any row, or any whole 
 as not. Only those on which they differ count, and a bootstrap is far too sure when these are few.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,6 +50,14 @@ def permutation_p(first: Answers, second: Answers, metric: str) -> float | None:
         if not len(gains) or np.ptp(np.abs(gains)) < _ROUNDING:
             return _sign_test(int((gains > 0).sum()), len(gains))
     return _count_p(first, second, units, metric)
+
+
+def accuracy_p(first: Answers, second: Answers) -> float:
+    """Where the units are too many to swap, the swaps' sums are as good as normal."""
+    if (p := permutation_p(first, second, "accuracy")) is not None:
+        return p
+    gains = np.bincount(first.units, _rightness(first) - _rightness(second))
+    return math.erfc(abs(gains.sum()) / math.sqrt(2 * gains @ gains))
 
 
 def _rightness(answers: Answers) -> Floats:

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import FrameType
@@ -27,6 +27,7 @@ _LEAST_SHARDS = 8
 class Cluster:
     folder: Path
     batches: Batches
+    preparer: Preparer
     launcher: Launcher
     shards: int | None
     advance: Callable[[float], None]
@@ -36,14 +37,34 @@ class Cluster:
         pending = [own for own in selections if own.entry.key not in self._tried]
         if not pending:
             return
-        count = min(self.shards or max(_LEAST_SHARDS, available_cores()), len(pending))
+        most = self.shards or max(_LEAST_SHARDS, available_cores())
+        if len(pending) < most and (pieces := max(map(self._pieces, pending))):
+            # Too few selections to occupy the jobs, so these first share out the pieces of each.
+            count = min(most, pieces)
+            self._launch(_PieceShards(self.folder.absolute(), pending, count), count)
+        count = min(most, len(pending))
         shards = [
             pending[n * len(pending) // count : (n + 1) * len(pending) // count]
             for n in range(count)
         ]
+        self._launch(_Shards(self.folder.absolute(), shards, pruner), count)
+        self._tried.update(own.entry.key for own in pending)
+        self.advance(sum(len(own.trials) for own in pending))
+        results = self.batches.refresh().results
+        yield from (r for own in pending if (r := results[own.entry.key]).status == "failed")
+
+    def _pieces(self, selection: Selection) -> int:
+        if not selection.settings.model.capabilities.inner_folds:
+            return 0
+        job = self.preparer.prepare(selection.settings).jobs(selection.settings, selection.trials)[
+            0
+        ]
+        return job.model.pieces(job)
+
+    def _launch(self, work: Callable[[int], None], count: int) -> None:
         logs = self.folder.absolute() / "launcher"
         try:
-            self.launcher.launch(_Shards(self.folder.absolute(), shards, pruner), count, logs)
+            self.launcher.launch(work, count, logs)
         except Exception as error:
             cause = (str(error).strip() or repr(error)).splitlines()[0].rstrip(".:")
             raise UserError(
@@ -51,10 +72,6 @@ class Cluster:
                 f"work is kept: run the command again with out={self.folder}, and with a higher "
                 "hydra.launcher.timeout_min if the job ran out of time."
             ) from error
-        self._tried.update(own.entry.key for own in pending)
-        self.advance(sum(len(own.trials) for own in pending))
-        results = self.batches.refresh().results
-        yield from (r for own in pending if (r := results[own.entry.key]).status == "failed")
 
 
 @dataclass(frozen=True)
@@ -74,6 +91,25 @@ class _Shards:
         fitter = Fitter(folder=self.folder, batches=batches, preparer=Preparer(), shard=shard)
         with _ending_on_time_out():
             list(fitter.fit(pending, self.pruner))
+
+
+@dataclass(frozen=True)
+class _PieceShards:
+    """Each job takes its turn of every selection's pieces, and leaves them as checkpoints."""
+
+    folder: Path
+    selections: Sequence[Selection] = field(repr=False)
+    count: int
+
+    def __call__(self, shard: int) -> None:
+        _check_code(self.selections)
+        batches = Batches(self.folder / BATCHES)
+        fitter = Fitter(folder=self.folder, batches=batches, preparer=Preparer(), shard=shard)
+        with _ending_on_time_out():
+            for selection in self.selections:
+                # The selection's own job meets the same fault later, and records it as a failure.
+                with suppress(Exception):
+                    fitter.fit_pieces(selection, slice(shard, None, self.count))
 
 
 def _check_code(selections: Sequence[Selection]) -> None:

@@ -153,6 +153,7 @@ def _executor(
         return Cluster(
             folder=store.folder,
             batches=store.batches,
+            preparer=plan.preparer,
             launcher=design.launcher,
             shards=design.shards,
             advance=advance,

@@ -1,6 +1,7 @@
 """From a finished plan to the record's findings: all that needs the data or the user's code."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def findings_of(design: Design, results: Results) -> Findings:
 
 
 def _outcome(design: Design, conclusion: Conclusion, results: Results) -> Outcome:
-    kept, subject = conclusion.kept, _subject(conclusion, results)
+    kept, subject = conclusion.kept, _subject(design, conclusion, results)
     testing, own_evidence = _testing(conclusion, results, subject)
     places = {result: place for place, result in enumerate(results.all)}
     changes = kept.entry.changes | (kept.best_trial.changes if kept.best_trial else {})
@@ -76,7 +77,7 @@ def _settings_from_data(kept: Result, results: Results) -> list[str]:
     return [f"Set to suit the classes and inputs: {title(defaults)}."] if is_used else []
 
 
-def _subject(conclusion: Conclusion, results: Results) -> Subject:
+def _subject(design: Design, conclusion: Conclusion, results: Results) -> Subject:
     first, model = conclusion.assessed[0], results.model(conclusion.kept)
     prepared, predictions = results.prepared(first), results.predictions(conclusion.assessed)
     dataset, split = prepared.dataset, prepared.rows
@@ -93,6 +94,8 @@ def _subject(conclusion: Conclusion, results: Results) -> Subject:
         held_out_rows=held_out,
         predictions=predictions,
         folder=results.folder,
+        leaderboard=conclusion.kept.model.leaderboard,
+        command_with=partial(design.alone.with_model, results.arm(conclusion.kept)),
     )
 
 

@@ -72,6 +72,12 @@ class Fitter:
             self._store()
             raise
 
+    def fit_pieces(self, selection: Selection, share: slice) -> None:
+        for job in self._ready(selection).jobs:
+            self._warm_up(job)
+            monitor = self._monitor({job.trial: selection}, None)
+            job.model.fit_pieces(job, range(job.model.pieces(job))[share], monitor)
+
     def _grouped(
         self, selections: Sequence[Selection]
     ) -> Iterator[list[_Ready] | Failure[Selection]]:
@@ -87,7 +93,7 @@ class Fitter:
                 family = type(selection.settings.model)
                 group, load = waiting.setdefault(family, ([], _Load()))
                 group.append(ready)
-                load.add(ready.prepared, sum(job.model.effort(job) for job in ready.jobs))
+                load.add(ready.prepared, sum(job.model.workload(job) for job in ready.jobs))
                 if load.share >= 1:
                     yield waiting.pop(family)[0]
         yield from (group for group, _ in waiting.values())
@@ -133,12 +139,14 @@ class Fitter:
     def _call(
         self, jobs: list[Job], owners: dict[int, Selection], pruner: MedianPruner | None
     ) -> list[Fit]:
-        selections = {job.trial: owners[job.trial] for job in jobs}
-        monitor = FitMonitor(self.folder, selections, self.advance, self.listener, pruner)
+        monitor = self._monitor({job.trial: owners[job.trial] for job in jobs}, pruner)
         model = jobs[0].model
         fits = model.fit_together(jobs, monitor) if len(jobs) > 1 else [model.fit(jobs[0], monitor)]
         monitor.progress(1)
         return fits
+
+    def _monitor(self, by_trial: dict[int, Selection], pruner: MedianPruner | None) -> FitMonitor:
+        return FitMonitor(self.folder, by_trial, self.advance, self.listener, pruner)
 
     def _warm_up(self, job: Job) -> None:
         kind = type(job.model), job.model.fits_together(job), job.problem.x_train.dtype

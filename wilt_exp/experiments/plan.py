@@ -97,7 +97,7 @@ class Plan:
 
 def validation_need(settings: Settings) -> str | None:
     """The setting that chooses something on validation rows, if there is one."""
-    if settings.decision.needs_validation:
+    if settings.decides_on_validation_rows:
         return "Calibration or a chosen threshold"
     if settings.trainer.patience and settings.model.capabilities.early_stopping:
         return "trainer.patience"

@@ -187,7 +187,8 @@ def _prepare(data: LoadedData, settings: Settings) -> Prepared:
         y_train=y,
         x_val=transform(dataset.x[rows.val], precision),
         y_val=dataset.y[rows.val],
-        units=rows.units[rows.train],
+        train_units=rows.units[rows.train],
+        val_units=rows.units[rows.val],
     )
     return Prepared(data, rows, frame, problem)
 
@@ -197,7 +198,7 @@ def _check_decision(settings: Settings, problem: Problem) -> None:
         raise UserError(
             f"decision.* is for two classes; this data has {len(problem.classes)}. Drop those keys."
         )
-    if settings.decision.needs_validation and len(np.unique(problem.y_val)) < 2:
+    if settings.decides_on_validation_rows and len(np.unique(problem.y_val)) < 2:
         raise UserError(
             "Calibration and a chosen threshold need validation rows of both classes. "
             "Raise split.val."

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from wilt_exp.base.errors import UserError
 from wilt_exp.base.tensors import pack
 from wilt_exp.evaluation.decision import Decision
 from wilt_exp.experiments.measuring import Measurement, measure, side_rows
@@ -12,13 +13,13 @@ from wilt_exp.experiments.preparation import Prepared
 from wilt_exp.experiments.ranking import undefined_last
 from wilt_exp.models.classifier import Classifier
 from wilt_exp.models.ensemble import combined
-from wilt_exp.models.family import Fit, Job
+from wilt_exp.models.family import Fit, HeldOut, Job
 from wilt_exp.models.saved import Model
 from wilt_exp.record.batches import Packed, PackedTrial
 from wilt_exp.record.results import Metrics, Result, SelectedModel, Side, Trial
 
 _MOST_TRAINING_ROWS = 50_000
-"""Past this, a model that has a training loss gets no training accuracy: it would take too long."""
+"""Past this, a model with curves or a leaderboard gets no training accuracy: it takes too long."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,8 @@ class FittedSelection:
 
     def models_to_measure(self) -> dict[Side, Model]:
         models: dict[Side, Model] = dict.fromkeys(("val", *self.selection.entry.tested), self.model)
-        if not self.fits[0].curves or len(self.prepared.rows.train) <= _MOST_TRAINING_ROWS:
+        has_own_figures = self.fits[0].curves or self.fits[0].leaderboard
+        if not has_own_figures or len(self.prepared.rows.train) <= _MOST_TRAINING_ROWS:
             models["train"] = self.model
         if "last_test" in models:
             last = [self.fits[n].last or self.fits[n].classifier for n in self.chosen]
@@ -69,6 +71,7 @@ class FittedSelection:
             row_table=self.prepared.data.row_table,
             code=self.selection.code,
             disclosure=self.model.classifier.disclosure,
+            leaderboard=self.fits[0].leaderboard,
         )
         result = Result(
             entry=self.selection.entry,
@@ -103,15 +106,25 @@ class FittedSelection:
         return None if classifier is None else pack(*self._deciding(classifier).weights())
 
     def _deciding(self, classifier: Classifier) -> Model:
-        """With the decision that the `decision` section learns for it on validation rows."""
+        """With the decision that the `decision` section learns for it on held-out rows."""
         policy, prepared, job = self.selection.settings.decision, self.prepared, self.jobs[0]
         calibrated = policy.calibrate or all(fit.calibrated for fit in self.fits)
         if policy.is_plain:
             return Model(prepared.frame, classifier, Decision(calibrated=calibrated))
-        scores = classifier.scores(prepared.frame.transform(prepared.dataset.x[prepared.rows.val]))
+        held_out = self.fits[0].held_out or self._validated(classifier)
+        if policy.needs_validation and len(set(held_out.y)) < 2:
+            raise UserError(
+                "Calibration and a chosen threshold need held-out rows of both classes, and one "
+                "class lies in a single row or group. Drop the decision keys, or add data."
+            )
         trained_share = job.model.class_shares(job)[1]
-        decision = policy.learn(prepared.problem.y_val == 1, scores[:, 1], trained_share)
+        decision = policy.learn(held_out.y == 1, held_out.scores[:, 1], trained_share)
         return Model(prepared.frame, classifier, replace(decision, calibrated=calibrated))
+
+    def _validated(self, classifier: Classifier) -> HeldOut:
+        prepared = self.prepared
+        x = prepared.frame.transform(prepared.dataset.x[prepared.rows.val])
+        return HeldOut(prepared.problem.y_val, classifier.scores(x))
 
 
 def score(fitted: Sequence[FittedSelection]) -> list[Packed]:

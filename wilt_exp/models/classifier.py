@@ -1,7 +1,7 @@
 """A fitted model's way to predict, and its form as plain data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self, cast
 
@@ -29,6 +29,16 @@ class State:
             raise untrusted(self.kind)
         return CLASSIFIERS.find(self.kind).from_state(self, trust_code=trust_code)
 
+    def nested(self, name: str) -> tuple[Json, dict[str, Array]]:
+        """Its entry in the spec of a classifier that holds it, and its share of the arrays."""
+        entry = {"kind": self.kind, "spec": self.spec, "arrays": sorted(self.arrays)}
+        return entry, {f"{name}.{own}": array for own, array in self.arrays.items()}
+
+    def inner(self, name: str, entry: Json) -> "State":
+        """The reverse of `nested`."""
+        arrays = {own: self.arrays[f"{name}.{own}"] for own in entry["arrays"]}
+        return State(entry["kind"], entry["spec"], arrays)
+
 
 class Classifier(ABC):
     """A fitted model on transformed columns. Built-in ones predict without torch.
@@ -45,14 +55,26 @@ class Classifier(ABC):
         return Decision().classify(self.scores(x))
 
     @property
+    def parts(self) -> "Sequence[Classifier]":
+        """The classifiers that it holds."""
+        return ()
+
+    def walk(self) -> "Iterator[Classifier]":
+        """Itself, its parts, and theirs."""
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+    @property
     def needs_code(self) -> bool:
         """Whether predicting runs code from outside wilt-exp."""
-        return not type(self).__module__.startswith("wilt_exp.")
+        is_ours = type(self).__module__.startswith("wilt_exp.")
+        return not is_ours or any(part.needs_code for part in self.parts)
 
     @property
     def disclosure(self) -> str | None:
         """If it holds training rows, a sentence that says so wherever it is exported or sent."""
-        return None
+        return next(filter(None, (part.disclosure for part in self.parts)), None)
 
     def size(self) -> dict[str, int]:
         """`model` in the summary: parameters, leaves."""

@@ -9,11 +9,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from wilt_exp.base.arrays import Floats, Ints, Keys
+from wilt_exp.base.arrays import Bools, Floats, Ints, Keys
 from wilt_exp.base.plugins import Plugins, import_path
 from wilt_exp.base.sections import Section
 from wilt_exp.data.dataset import Dataset, Input
+from wilt_exp.data.drawing import Pool
 from wilt_exp.models.classifier import Classifier
+from wilt_exp.models.leaderboard import Leaderboard
 from wilt_exp.models.training import Loss, Optimizer, Trainer
 
 
@@ -30,12 +32,30 @@ class Problem:
     x_val: Floats
     """May have no rows."""
     y_val: Ints
-    units: Ints | None = None
-    """(training rows,) equal for the groups and identical rows that inner folds must keep whole."""
+    train_units: Ints | None = None
+    val_units: Ints | None = None
+    """(rows,) equal for groups and identical rows. None: each row stands alone."""
 
     @cached_property
     def class_counts(self) -> Ints:
         return np.bincount(self.y_train, minlength=len(self.classes))
+
+    @property
+    def units(self) -> Ints:
+        """Of the training rows."""
+        return np.arange(len(self.y_train)) if self.train_units is None else self.train_units
+
+    def inner_folds(self, count: int, seed: int) -> list[Bools]:
+        """The training rows that each fold holds out, in whole units.
+
+        There are fewer folds, or none, where no more would leave every class a row to learn from.
+        """
+        pool = Pool(self.units, self.y_train, stratified=True, grouped=False)
+        numbers = pool.folds(count, np.random.default_rng(seed))
+        folds = (numbers == number for number in range(count))
+        return [
+            f for f in folds if f.any() and len(np.unique(self.y_train[~f])) == len(self.classes)
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +79,14 @@ class Job:
         return self.loss.row_weights(self.class_weights, self.problem.class_counts)
 
 
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Scores for rows, from models that did not learn from them."""
+
+    y: Ints
+    scores: Floats
+
+
 @dataclass(frozen=True, kw_only=True)
 class Fit:
     classifier: Classifier
@@ -75,6 +103,9 @@ class Fit:
     """More columns for `trials.csv`."""
     calibrated: bool = False
     """Whether the family itself has calibrated the scores, on rows held out from its fits."""
+    held_out: HeldOut | None = None
+    """Of a family with `inner_folds`. The `decision` section is learned on them."""
+    leaderboard: Leaderboard | None = None
 
 
 class Monitor:
@@ -106,6 +137,10 @@ class Capabilities:
     """It takes the `optimizer` section and `trainer.batch_size`."""
     accelerator: bool = False
     """It takes `trainer.accelerator` and `trainer.precision`."""
+    inner_folds: bool = False
+    """It validates on folds of the training rows, and so needs no validation rows."""
+    concurrent: bool = False
+    """Several of its fits may run at once, in threads."""
     curves: bool = False
     """It runs for `trainer.max_epochs`, reports losses by epoch and keeps the best one."""
     early_stopping: bool = False
@@ -191,15 +226,22 @@ class Family(Section, ABC):
         mass = job.class_weights * job.problem.class_counts
         return mass / mass.sum()
 
-    def effort(self, job: Job) -> float:
+    def workload(self, job: Job) -> float:
         """A guess at the time of the fit, where 1 is a few seconds or more. Never the clock's."""
         return min(1.0, 1 / 500 + job.problem.x_train.size / 2e7)
 
     def warm_up(self, job: Job) -> None:
         """Do the heavy imports and compilation that this job needs, outside `seconds.fit`."""
 
+    def pieces(self, job: Job) -> int:
+        """Into how many pieces the fit divides, so that several cluster jobs can share it."""
+        return 0
+
+    def fit_pieces(self, job: Job, numbers: Sequence[int], monitor: Monitor) -> None:
+        """Fit some of them, and leave them beside `monitor.checkpoint` for `fit` to find."""
+
     def fits_together(self, job: Job) -> bool:
-        """Whether the job should go to `fit_together`, with others up to an effort of 1."""
+        """Whether the job should go to `fit_together`, with others up to a workload of 1."""
         return False
 
     @classmethod

@@ -4,11 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from wilt_exp.base.arrays import Array, Floats, Json
-from wilt_exp.data.dataset import Input
 from wilt_exp.data.features import Transform
 from wilt_exp.data.origin import Origin
-
-_TRANSFORM_ARRAYS = ("floor", "ceiling", "fill", "centre", "scale", "projection")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,39 +23,17 @@ class Frame:
     origin: Origin
 
     def flatten(self) -> tuple[Json, dict[str, Array]]:
-        transform = self.transform
-        spec = {
-            "target": self.target,
-            "classes": self.classes,
-            "inputs": [{"name": c.name, "categories": c.categories} for c in transform.inputs],
-            "dense": transform.dense,
-            "log": transform.log,
-            "component_prefix": transform.component_prefix,
-            "origin": self.origin.to_json(),
-        }
-        arrays = {name: getattr(transform, name) for name in _TRANSFORM_ARRAYS}
-        arrays |= {"low": self.low, "high": self.high, "example": self.example}
-        return spec, {name: array for name, array in arrays.items() if array is not None}
+        transform, arrays = self.transform.flatten()
+        spec = {"target": self.target, "classes": self.classes, "origin": self.origin.to_json()}
+        own = {"low": self.low, "high": self.high, "example": self.example}
+        return spec | transform, arrays | {name: a for name, a in own.items() if a is not None}
 
     @classmethod
     def unflatten(cls, spec: Json, arrays: dict[str, Array]) -> Self:
-        inputs = tuple(
-            Input(
-                column["name"], None if column["categories"] is None else (*column["categories"],)
-            )
-            for column in spec["inputs"]
-        )
-        transform = Transform(
-            inputs=inputs,
-            dense=spec["dense"],
-            log=spec["log"],
-            component_prefix=spec["component_prefix"],
-            **{name: arrays.get(name) for name in _TRANSFORM_ARRAYS},
-        )
         return cls(
             target=spec["target"],
             classes=tuple(spec["classes"]),
-            transform=transform,
+            transform=Transform.unflatten(spec, arrays),
             low=arrays["low"],
             high=arrays["high"],
             example=arrays.get("example"),

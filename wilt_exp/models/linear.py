@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import ClassVar
 
 from wilt_exp.base.sections import Positive
-from wilt_exp.models.family import Family, Fit, Job, Monitor
+from wilt_exp.models.family import Capabilities, Family, Fit, Job, Monitor
 from wilt_exp.models.library_calls import library_call, warn_once
 from wilt_exp.models.network import Network
 
@@ -19,6 +19,7 @@ _MOST_ITERATIONS = 2000
 class Linear(Family):
     C: Positive
 
+    capabilities: ClassVar[Capabilities] = Capabilities(concurrent=True)
     search_space: ClassVar[Mapping[str, str]] = {"model.C": "tag(log, interval(0.001, 10000))"}
 
     def warm_up(self, job: Job) -> None:

@@ -16,7 +16,7 @@ from wilt_exp.base.sections import Positive, Text
 from wilt_exp.data.features import Features, Transform
 from wilt_exp.data.units import twin_labels
 from wilt_exp.models.classifier import Classifier, State
-from wilt_exp.models.family import Family, Fit, Job, Monitor, Problem
+from wilt_exp.models.family import Capabilities, Family, Fit, Job, Monitor, Problem
 from wilt_exp.models.network import scores_of
 from wilt_exp.models.shrinkage import Scatter, Shrinkage, shrunk_by
 from wilt_exp.models.training import per_class
@@ -105,6 +105,7 @@ class MaximumLikelihood(Family):
     priors: Literal["observed", "equal"] | tuple[Positive, ...] | dict[Text, Positive]
     shrinkage: Annotated[float, Field(ge=0, le=1)] | Literal["auto"]
 
+    capabilities: ClassVar[Capabilities] = Capabilities(concurrent=True)
     search_space: ClassVar[Mapping[str, str]] = {
         "model.shrinkage": "choice(auto, 0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1)",
         "model.priors": "choice(observed, equal)",

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator
 from wilt_exp.base.arrays import Floats, Ints, Keys
 from wilt_exp.evaluation.decision import Decision
 from wilt_exp.evaluation.permutation import Answers
+from wilt_exp.models.leaderboard import Leaderboard
 
 Status: TypeAlias = Literal["finished", "pruned", "failed"]
 Side: TypeAlias = Literal["train", "val", "test", "last_test"]
@@ -86,6 +87,7 @@ class SelectedModel:
     """By module, the digest of the user's code that it was fitted with."""
     disclosure: str | None = None
     """The classifier's own, so that `publish` can give it without loading the model."""
+    leaderboard: Leaderboard | None = None
 
     @property
     def classes(self) -> list[str]:

@@ -88,7 +88,11 @@ def nested(metrics: Mapping[str, object]) -> Json:
 def _result(outcome: "Outcome", kept: "Result") -> Json:
     model, testing, trial = kept.model, outcome.testing, kept.best_trial
     pooled = {"test": testing.rows, "folds": testing.folds} if testing.folds > 1 else {}
-    optional = {"command": outcome.command, "repeats": outcome.repeats}
+    optional = {
+        "command": outcome.command,
+        "repeats": outcome.repeats,
+        "leaderboard": model.leaderboard,
+    }
     return {
         "study": outcome.study,
         "selected": outcome.selected,

@@ -127,5 +127,5 @@ def test_batches_grow_and_epochs_shrink_with_the_table():
     assert sizes[0] == 20
     assert sizes == sorted(set(sizes))
     assert counts[0] >= counts[1] >= counts[2] > counts[3]
-    assert jobs[1].model.effort(jobs[1]) < 0.2
-    assert jobs[3].model.effort(jobs[3]) == 1
+    assert jobs[1].model.workload(jobs[1]) < 0.2
+    assert jobs[3].model.workload(jobs[3]) == 1

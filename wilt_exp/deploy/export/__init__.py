@@ -18,8 +18,10 @@ def export_model(model: "Model", kind: str, path: Path) -> None:
     if kind not in SUFFIXES:
         raise UserError(f"There is no format {kind!r}. Choose one of {', '.join(SUFFIXES)}.")
     from wilt_exp.deploy.export.kernel_machine import check_vectors
+    from wilt_exp.deploy.export.tree_ensemble import check_votes
 
     check_vectors(model.classifier)
+    check_votes(model.classifier)
     content: bytes = importlib.import_module(f"{__name__}.{kind}").render(model)
     with atomically(path) as partial:
         partial.write_bytes(content)

@@ -1,6 +1,5 @@
 """A model as plain values, from which the Python file and the page are both made."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
 
 import numpy as np
@@ -8,10 +7,12 @@ import numpy as np
 from wilt_exp.base.arrays import Array, Floats, Json
 from wilt_exp.base.errors import UserError
 from wilt_exp.data import fill_values
+from wilt_exp.data.features import Transform
 from wilt_exp.data.tables import numbers
 from wilt_exp.deploy.export.tree_ensemble import compact
 from wilt_exp.deploy.predict.columns import LISTED_INPUTS
 from wilt_exp.evaluation.decision import SCORE_FLOOR
+from wilt_exp.models.adapted import Adapted
 from wilt_exp.models.classifier import Classifier
 from wilt_exp.models.ensemble import Ensemble
 from wilt_exp.models.frame import Frame
@@ -47,16 +48,11 @@ def example(model: Model) -> Json:
 
 
 def parameters(model: Model) -> Json:
-    transform = model.frame.transform
-    steps = ("floor", "ceiling", "fill", "centre", "scale")
-    arrays = {name: getattr(transform, name) for name in steps}
-    arrays["axes"] = None if transform.projection is None else transform.projection.T
     return {
         "reading": _reading(model.frame),
-        "transform": {"log": transform.log, "dense": transform.dense}
-        | {name: None if a is None else _listed(_bounded(a)) for name, a in arrays.items()},
+        "transform": _transform(model.frame.transform),
         "slack": threshold_slack(model),
-        "members": [_member(member) for member in members(model.classifier)],
+        "classifier": _classifier(model.classifier),
         "decision": asdict(model.decision)
         | {"adjusts": model.decision.adjusts, "floor": SCORE_FLOOR},
     }
@@ -86,17 +82,13 @@ def _reading(frame: Frame) -> Json:
     }
 
 
-def members(classifier: Classifier) -> Iterator[Classifier]:
-    """The classifiers whose scores are averaged: a single model is an ensemble of one."""
-    yield from classifier.members if isinstance(classifier, Ensemble) else (classifier,)
-
-
 def threshold_slack(model: Model) -> float:
     """A tree's thresholds are values of the data, so a log or a sum that another program rounds
     differently must not carry such a value across its own threshold.
     """
-    transform = model.frame.transform
-    return 1e-12 if transform.log or transform.projection is not None else 0.0
+    adapted = (own for own in model.classifier.walk() if isinstance(own, Adapted))
+    transforms = filter(None, [model.frame.transform, *(own.transform for own in adapted)])
+    return 1e-12 if any(own.log or own.projection is not None for own in transforms) else 0.0
 
 
 def unsupported(kind: str, form: str) -> UserError:
@@ -105,7 +97,29 @@ def unsupported(kind: str, form: str) -> UserError:
     return UserError(f"{what} cannot be written as {form}. Use wilt-exp predict with the record.")
 
 
-def _member(classifier: Classifier) -> Json:
+def _transform(transform: Transform) -> Json:
+    steps = ("floor", "ceiling", "fill", "centre", "scale")
+    arrays = {name: getattr(transform, name) for name in steps}
+    arrays["axes"] = None if transform.projection is None else transform.projection.T
+    return {
+        "categories": [
+            None if own.categories is None else len(own.categories) for own in transform.inputs
+        ],
+        "log": transform.log,
+        "dense": transform.dense,
+    } | {name: None if a is None else _listed(_bounded(a)) for name, a in arrays.items()}
+
+
+def _classifier(classifier: Classifier) -> Json:
+    if isinstance(classifier, Ensemble):
+        members = list(map(_classifier, classifier.members))
+        return {"kind": "ensemble", "members": members, "shares": classifier.shares.tolist()}
+    if isinstance(classifier, Adapted):
+        return asdict(classifier.tempering) | {
+            "kind": "adapted",
+            "transform": classifier.transform and _transform(classifier.transform),
+            "classifier": _classifier(classifier.classifier),
+        }
     if isinstance(classifier, TreeEnsemble):
         return compact(classifier)
     state = classifier.state()

@@ -9,9 +9,8 @@ MOST_NUMBERS = 2_000_000
 
 
 def check_vectors(classifier: Classifier) -> None:
-    if not isinstance(classifier, KernelMachine):
-        return
-    if (numbers := classifier.vectors.size + classifier.weights.size) > MOST_NUMBERS:
+    machines = (own for own in classifier.walk() if isinstance(own, KernelMachine))
+    if (numbers := sum(own.vectors.size + own.weights.size for own in machines)) > MOST_NUMBERS:
         raise UserError(
             f"This SVM's support vectors and weights are {numbers:,} numbers, and an export takes "
             f"at most {MOST_NUMBERS:,}. Use wilt-exp predict with the record, or train on fewer "

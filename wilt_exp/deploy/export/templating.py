@@ -2,7 +2,7 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from wilt_exp.deploy.export.document import members, unsupported
+from wilt_exp.deploy.export.document import unsupported
 from wilt_exp.models.saved import Model
 
 
@@ -20,7 +20,7 @@ def family_templates(
     model: Model, templates: Environment, suffix: str, form: str
 ) -> dict[str, str]:
     """The template of each kind of classifier in the model."""
-    kinds = dict.fromkeys(member.state().kind for member in members(model.classifier))
+    kinds = dict.fromkeys(own.state().kind for own in model.classifier.walk())
     names = {kind: f"families/{kind}{suffix}" for kind in kinds}
     for kind, name in names.items():
         if name not in templates.list_templates():

@@ -34,7 +34,12 @@ class Boosting(Family):
     thresholds: Literal["auto", "best", "random"]
 
     capabilities: ClassVar[Capabilities] = Capabilities(
-        missing_values=True, float32=True, curves=True, early_stopping=True, last_epoch=True
+        missing_values=True,
+        float32=True,
+        curves=True,
+        early_stopping=True,
+        last_epoch=True,
+        concurrent=True,
     )
     search_space: ClassVar[Mapping[str, str]] = {
         "model.learning_rate": "tag(log, interval(0.02, 0.3))",
@@ -68,7 +73,7 @@ class Boosting(Family):
                 "Lower trainer.max_epochs or model.leaves."
             )
 
-    def effort(self, job: Job) -> float:
+    def workload(self, job: Job) -> float:
         return min(1.0, 1 / 500 + _tree_count(job) * job.problem.x_train.size / _FULL_EFFORT)
 
     def warm_up(self, job: Job) -> None:

@@ -62,8 +62,8 @@ class Deep(TorchFamily):
                 f"{MAX_WEIGHTS:,}. Use narrower layers."
             )
 
-    def effort(self, job: Job) -> float:
-        return min(1.0, self.members * super().effort(job))
+    def workload(self, job: Job) -> float:
+        return min(1.0, self.members * super().workload(job))
 
     def fit(self, job: Job, monitor: Monitor) -> Fit:
         from wilt_exp.models.deep.module import build, fold

@@ -19,7 +19,7 @@ class TorchFamily(Family, ABC):
     def check(self, job: Job) -> None:
         optimizer_of(job)
 
-    def effort(self, job: Job) -> float:
+    def workload(self, job: Job) -> float:
         rows = len(job.problem.y_train)
         # A step on many rows, as L-BFGS takes, counts as several.
         steps = epochs(job) * rows / min(batch_size(job), 128)

@@ -84,7 +84,7 @@ class Shallow(Family):
         if job.optimizer is None or (job.loss.kind is None and job.loss.target is None):
             raise UserError("model=shallow needs a loss and an optimizer. Choose both.")
 
-    def effort(self, job: Job) -> float:
+    def workload(self, job: Job) -> float:
         work = _shape(job).parameters * len(job.problem.y_train) * _epochs(job) / _BATCH_WORK
         # Even the slowest fused fits come a few at a time, so that every core has one.
         fused = min(

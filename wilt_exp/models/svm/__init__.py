@@ -39,8 +39,8 @@ class SupportVectorMachine(Family):
                 "or raise model.max_rows."
             )
 
-    def effort(self, job: Job) -> float:
-        return min(1.0, super().effort(job) + (len(job.problem.y_train) / 8000) ** 2)
+    def workload(self, job: Job) -> float:
+        return min(1.0, super().workload(job) + (len(job.problem.y_train) / 8000) ** 2)
 
     def warm_up(self, job: Job) -> None:
         import_module("wilt_exp.models.svm.fitting")

@@ -11,23 +11,20 @@ from sklearn.svm import SVC
 
 from wilt_exp.base.arrays import Bools, Floats, Ints
 from wilt_exp.base.threads import map_in_order
-from wilt_exp.data.drawing import Pool
+from wilt_exp.evaluation.calibration import is_enough_to_calibrate
 from wilt_exp.models.family import Fit, Job, Monitor
 from wilt_exp.models.kernel_machine import KernelMachine
 from wilt_exp.models.svm.calibration import calibrate
 
 _FOLDS = 3
 """Five, as in LIBSVM, take nearly twice as long."""
-_LEAST_UNITS = 5
-"""Held-out rows or groups of each class, below which the scores are not called calibrated."""
 _LEAST_ROWS_FOR_THREADS = 1000
 """Smaller fits spend their time in Python, where threads only wait for each other."""
 
 
 def fit_calibrated(job: Job, cost: float, gamma: float, monitor: Monitor) -> Fit:
     x, y, weights = job.problem.x_train, job.problem.y_train, job.row_weights
-    units = np.arange(len(y)) if job.problem.units is None else job.problem.units
-    folds = _held_out_folds(y, units, job.seed)
+    folds = job.problem.inner_folds(_FOLDS, job.seed)
 
     def fit_without(held_out: Bools) -> KernelMachine:
         return fit_machine(x[~held_out], y[~held_out], weights, cost, gamma)
@@ -47,10 +44,8 @@ def fit_calibrated(job: Job, cost: float, gamma: float, monitor: Monitor) -> Fit
     scaled = replace(
         whole, weights=slope * whole.weights, biases=slope * whole.biases, offsets=offsets
     )
-    # Class weights make the scores assume other class shares than the data's.
-    is_unweighted = bool(np.ptp(weights) == 0)
-    fewest_units = min(len(np.unique(units[tested & (y == c)])) for c in range(len(weights)))
-    return Fit(classifier=scaled, calibrated=is_unweighted and fewest_units >= _LEAST_UNITS)
+    calibrated = is_enough_to_calibrate(y[tested], job.problem.units[tested], weights)
+    return Fit(classifier=scaled, calibrated=calibrated)
 
 
 def fit_machine(x: Floats, y: Ints, weights: Floats, cost: float, gamma: float) -> KernelMachine:
@@ -74,11 +69,3 @@ def fit_machine(x: Floats, y: Ints, weights: Floats, cost: float, gamma: float) 
         biases=biases - biases.T,
         offsets=np.zeros(classes),
     )
-
-
-def _held_out_folds(y: Ints, units: Ints, seed: int) -> list[Bools]:
-    """Of whole units, and only those that leave every class a row to learn from."""
-    pool = Pool(units, y, stratified=True, grouped=False)
-    numbers = pool.folds(_FOLDS, np.random.default_rng(seed))
-    folds = (numbers == number for number in range(_FOLDS))
-    return [own for own in folds if own.any() and len(np.unique(y[~own])) == y.max() + 1]

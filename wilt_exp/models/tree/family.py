@@ -22,7 +22,7 @@ class TreeFamily(Family):
     confidence: Annotated[float, Field(gt=0, le=0.5)]
     class_share: Annotated[float, Field(ge=0, le=1)]
 
-    capabilities: ClassVar[Capabilities] = Capabilities(missing_values=True)
+    capabilities: ClassVar[Capabilities] = Capabilities(missing_values=True, concurrent=True)
     search_space: ClassVar[Mapping[str, str]] = {
         "model.criterion": "choice(gain_ratio, entropy, gini)",
         "model.min_cases": "int(tag(log, interval(1, 50)))",

@@ -6,8 +6,11 @@ import numpy as np
 
 from wilt_exp.deploy.export.document import unsupported
 from wilt_exp.deploy.export.onnx.graph import Graph
+from wilt_exp.deploy.export.onnx.transform import add_transform
 from wilt_exp.deploy.export.onnx.tree_ensemble import add_tree_ensemble
+from wilt_exp.models.adapted import Adapted
 from wilt_exp.models.classifier import Classifier
+from wilt_exp.models.ensemble import Ensemble
 from wilt_exp.models.kernel_machine import KernelMachine
 from wilt_exp.models.maxlike import Gaussians
 from wilt_exp.models.network import Network
@@ -20,6 +23,24 @@ def add_scores(classifier: Classifier, graph: Graph, x: str, slack: float) -> st
 
 
 add_scores.register(add_tree_ensemble)
+
+
+@add_scores.register
+def _ensemble(ensemble: Ensemble, graph: Graph, x: str, slack: float) -> str:
+    weighted = (
+        graph("Mul", add_scores(member, graph, x, slack), share)
+        for member, share in zip(ensemble.members, ensemble.shares.tolist(), strict=True)
+    )
+    return graph("Sum", *weighted)
+
+
+@add_scores.register
+def _adapted(adapted: Adapted, graph: Graph, x: str, slack: float) -> str:
+    if adapted.transform is not None:
+        x = add_transform(graph, x, adapted.transform)
+    scores, tempering = add_scores(adapted.classifier, graph, x, slack), adapted.tempering
+    logits = graph("Log", graph("Add", scores, tempering.floor))
+    return graph("Softmax", graph("Mul", logits, tempering.power))
 
 
 @add_scores.register

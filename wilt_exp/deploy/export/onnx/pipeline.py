@@ -9,11 +9,11 @@ from onnx import ModelProto, TensorProto, helper
 
 from wilt_exp.base.arrays import Floats
 from wilt_exp.data import fill_values
-from wilt_exp.data.features import Transform
 from wilt_exp.data.tables.numbers import missing_codes
-from wilt_exp.deploy.export.document import fill_limits, members, schema, threshold_slack
+from wilt_exp.deploy.export.document import fill_limits, schema, threshold_slack
 from wilt_exp.deploy.export.onnx.families import add_scores
 from wilt_exp.deploy.export.onnx.graph import ML_DOMAIN, Graph
+from wilt_exp.deploy.export.onnx.transform import add_transform
 from wilt_exp.evaluation.decision import SCORE_FLOOR, Decision
 from wilt_exp.models.frame import Frame
 from wilt_exp.models.saved import Model
@@ -25,9 +25,8 @@ _OPSETS = {"": 17, ML_DOMAIN: 3}
 def build(model: Model) -> ModelProto:
     graph = Graph()
     missing = _missing(graph, "x", model.frame)
-    x = _transformed(graph, graph("Where", missing, np.nan, "x"), model.frame.transform)
-    each = [add_scores(m, graph, x, threshold_slack(model)) for m in members(model.classifier)]
-    scores = graph("Div", graph("Sum", *each), float(len(each)))
+    x = add_transform(graph, graph("Where", missing, np.nan, "x"), model.frame.transform)
+    scores = add_scores(model.classifier, graph, x, threshold_slack(model))
     scores = _adjusted(graph, scores, model.decision)
     # A row with no input at all gets no scores, and the empty text after the classes.
     blank = graph("Greater", graph("ReduceMin", graph.as_double(missing), axes=[1]), 0.0)
@@ -73,46 +72,6 @@ def _missing(graph: Graph, x: str, frame: Frame) -> str:
     fill = graph("And", either(huge, *among(fill_values.CODES)), beyond(*fill_limits(frame)))
     coded = graph("And", either(fill, *among(missing_codes(frame.origin.missing))), numeric)
     return either(graph("IsNaN", x), unseen, coded)
-
-
-def _transformed(graph: Graph, x: str, transform: Transform) -> str:
-    parts = (
-        [_numeric(graph, graph.columns(x, transform.numeric), transform)]
-        if transform.numeric
-        else []
-    )
-    for place in transform.categorical:
-        codes = graph.columns(x, [place])
-        known = np.arange(len(transform.inputs[place].categories or ()), dtype=float)
-        parts.append(graph.as_double(graph("Equal", codes, known)) if transform.dense else codes)
-    joined = graph.side_by_side(*parts)
-    if not transform.in_place:
-        return joined
-    return graph.columns(joined, np.argsort(transform.numeric + transform.categorical))
-
-
-def _numeric(graph: Graph, values: str, transform: Transform) -> str:
-    if transform.log:
-        values = graph("Mul", graph("Sign", values), _log1p(graph, graph("Abs", values)))
-    if transform.floor is not None and transform.ceiling is not None:
-        # Runtimes differ in what Min and Max make of NaN.
-        values = graph("Where", graph("Less", values, transform.floor), transform.floor, values)
-        above = graph("Greater", values, transform.ceiling)
-        values = graph("Where", above, transform.ceiling, values)
-    if transform.fill is not None:
-        values = graph("Where", graph("IsNaN", values), transform.fill, values)
-    if transform.centre is not None and transform.scale is not None:
-        values = graph("Div", graph("Sub", values, transform.centre), transform.scale)
-    if transform.projection is not None:
-        values = graph("MatMul", values, transform.projection)
-    return values
-
-
-def _log1p(graph: Graph, values: str) -> str:
-    """ONNX has only Log. The second term gives back the digits that the sum rounds away."""
-    total = graph("Add", values, 1.0)
-    lost = graph("Sub", values, graph("Sub", total, 1.0))
-    return graph("Add", graph("Log", total), graph("Div", lost, total))
 
 
 def _adjusted(graph: Graph, scores: str, decision: Decision) -> str:

@@ -5,13 +5,11 @@ from onnx import TensorProto, numpy_helper
 
 from wilt_exp.base.arrays import Json
 from wilt_exp.deploy.export.onnx.graph import ML_DOMAIN, Graph
-from wilt_exp.deploy.export.tree_ensemble import check_size
 from wilt_exp.models.tree_ensemble import TreeEnsemble
 
 
 def add_tree_ensemble(trees: TreeEnsemble, graph: Graph, x: str, slack: float) -> str:
     """Given float64, the operator adds in float64 and rounds only the totals to float32."""
-    check_size(trees)
     rounded = graph.as_double(graph("Cast", x, to=TensorProto.FLOAT))
     votes = graph("TreeEnsembleRegressor", rounded, domain=ML_DOMAIN, **_attributes(trees))
     totals = graph("Add", graph.as_double(votes), trees.baseline)

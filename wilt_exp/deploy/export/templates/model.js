@@ -14,31 +14,31 @@ function softmax(logits) {
   return powers.map((power) => power / total);
 }
 
-function transform(values) {
-  const { log, floor, ceiling, fill, centre, scale, axes, dense } = model.transform;
-  let numbers = values.filter((_, n) => !model.inputs[n].categories);
-  const codes = values.filter((_, n) => model.inputs[n].categories);
+// `categories` has their number for each column, or null where the column is numeric.
+function transform({ categories, log, floor, ceiling, fill, centre, scale, axes, dense }, values) {
+  const isNumeric = (_, n) => categories[n] === null;
+  let numbers = values.filter(isNumeric);
+  const codes = values.filter((value, n) => !isNumeric(value, n));
   if (log) numbers = numbers.map((v) => Math.sign(v) * Math.log1p(Math.abs(v)));
   if (floor) numbers = numbers.map((v, n) => Math.min(Math.max(v, floor[n]), ceiling[n]));
   if (fill) numbers = numbers.map((v, n) => (Number.isNaN(v) ? fill[n] : v));
   if (centre) numbers = numbers.map((v, n) => (v - centre[n]) / scale[n]);
   if (axes) numbers = axes.map((axis) => dot(numbers, axis));
   if (dense) {
-    const flags = (input, n) => (input.categories ?? []).map((_, code) => +(values[n] === code));
-    return numbers.concat(model.inputs.flatMap(flags));
+    const flags = (value, n) => Array.from({ length: categories[n] }, (_, code) => +(value === code));
+    return numbers.concat(values.flatMap(flags));
   }
   if (axes) return numbers.concat(codes);
   let next = 0;
-  return values.map((value, n) => (model.inputs[n].categories ? value : numbers[next++]));
+  return values.map((value, n) => (isNumeric(value, n) ? numbers[next++] : value));
 }
 
-const members = model.members.map((member) => families[member.kind](member));
+const scorer = (classifier) => families[classifier.kind](classifier);
+const scoresOf = scorer(model.classifier);
 
 // Takes the inputs in order, as numbers and category codes, with NaN for a missing value.
 function classify(values) {
-  const x = transform(values);
-  const byMember = members.map((score) => score(x));
-  const scores = model.classes.map((_, n) => sum(byMember.map((each) => each[n])) / members.length);
+  const scores = scoresOf(transform(model.transform, values));
   if (scores.length > 2) return { scores, best: scores.indexOf(Math.max(...scores)) };
   const { adjusts, floor, slope, intercept, threshold } = model.decision;
   let positive = scores[1];

@@ -183,7 +183,7 @@ def _is_slow(plan: Plan) -> bool:
     for base, *_ in grouped(edges_of(plan), lambda edge: edge.entry.arm):
         settings = base.settings.for_trial({"trainer.threads": 1})
         jobs = plan.preparer.prepare(settings).jobs(settings, base.trials)
-        if any(job.model.effort(job) >= _SLOW_EFFORT for job in jobs):
+        if any(job.model.workload(job) >= _SLOW_EFFORT for job in jobs):
             return True
     return False
 

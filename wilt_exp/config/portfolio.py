@@ -1,0 +1,53 @@
+"""The members of `model=auto`: from the overrides that define each to its own config sections."""
+
+from omegaconf import OmegaConf
+
+from wilt_exp.base.arrays import Json
+from wilt_exp.base.documents import assigned
+from wilt_exp.base.errors import UserError
+from wilt_exp.base.sections import as_list
+from wilt_exp.config.composer import Composer, as_plain
+from wilt_exp.config.members import MEMBER_SECTIONS, blaming_member, member_entries
+from wilt_exp.config.overrides import Change, parse, unknown_key
+from wilt_exp.config.settings import family_of
+
+
+def with_member_sections(config: Json, composer: Composer) -> Json:
+    """So a record holds every value of its members, whatever becomes of the defaults later."""
+    for name, entry in member_entries(config).items():
+        if "overrides" in entry or "model" not in entry:
+            with blaming_member(name):
+                overrides = list(map(str, as_list(entry.get("overrides") or f"model={name}")))
+                terms = {key: value for key, value in entry.items() if key != "overrides"}
+                expanded = terms | {"alone": overrides} | _sections(overrides, composer)
+            config = assigned(config, f"model.members.{name}", expanded)
+    return config
+
+
+def _sections(overrides: list[str], composer: Composer) -> Json:
+    """As the same overrides give them for a table of the user's."""
+    axes = parse(overrides, composer.loader)
+    for axis in axes:
+        if axis.sweeps or axis.key.partition(".")[0] not in MEMBER_SECTIONS:
+            raise UserError(
+                f"{axis.text} cannot define a member. Give single values to keys of "
+                f"{', '.join(MEMBER_SECTIONS)}."
+            )
+    groups = [axis.changes()[0] for axis in axes if axis.is_group]
+    if not any(group.key == "model" for group in groups):
+        raise UserError("Its overrides name no model. Add one, such as model=forest.")
+    config = composer.compose_without_hydra([Change("", "data", "file"), *groups])
+    for axis in axes:
+        changed = config if axis.is_group else axis.changes()[0].applied(config)
+        if changed is None:
+            raise unknown_key(axis.key, config)
+        config = changed
+    if unused := [a for a in axes if a.key in family_of(config).capabilities.unused_keys]:
+        raise UserError(f"{unused[0].text} does not apply to its model. Drop it.")
+    return _resolved({name: config[name] for name in MEMBER_SECTIONS if name in config})
+
+
+def _resolved(sections: Json) -> Json:
+    return (
+        as_plain(OmegaConf.create(sections), resolve=True) if "${" in repr(sections) else sections
+    )
