@@ -1,7 +1,9 @@
 """The terminal: consoles that never obey users' text, and a progress bar."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -9,6 +11,7 @@ from rich.segment import Segment
 
 # The C0 and C1 controls but for tab and newline, and the marks that reorder a line.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SILENT = ContextVar("silent", default=False)
 
 
 def printable(text: str) -> str:
@@ -21,12 +24,24 @@ class _SafeConsole(Console):
         self, renderable: RenderableType, options: ConsoleOptions | None = None
     ) -> Iterable[Segment]:
         """Rich's own codes pass: it keeps them in styles and in control segments."""
+        if _SILENT.get():
+            return
         for segment in super().render(renderable, options):
             yield segment if segment.control else Segment(printable(segment.text), segment.style)
 
 
 output = _SafeConsole(markup=False, emoji=False, highlight=False)
 messages = _SafeConsole(markup=False, emoji=False, highlight=False, stderr=True, soft_wrap=True)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Only for this thread: another may be running an experiment."""
+    token = _SILENT.set(True)
+    try:
+        yield
+    finally:
+        _SILENT.reset(token)
 
 
 def progress_bar() -> Progress:

@@ -1,6 +1,5 @@
 """The command that fits one trial of an experiment by itself, without its study."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -11,7 +10,7 @@ from wilt_exp.config.composer import Composer
 from wilt_exp.config.overrides import Change, parse
 from wilt_exp.config.settings import is_for_whole_experiment
 from wilt_exp.config.sweep import Arm, Template, expand
-from wilt_exp.record.files import PROGRAM
+from wilt_exp.record.commands import train_command
 
 _NO_STUDY = Change("", "study", "none")
 
@@ -52,7 +51,7 @@ class CommandsAlone:
             if given.get(key, ABSENT) != value and not is_for_whole_experiment(key)
         ]
         final = {change.key: str(change) for change in (*own, *further)}
-        return f"{PROGRAM} {shlex.join([*self.flags, *final.values()])}".strip()
+        return train_command([*self.flags, *final.values()])
 
 
 def _own_changes(arm: Arm) -> list[Change]:

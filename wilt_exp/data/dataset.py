@@ -61,6 +61,8 @@ class Dataset:
     """Validity notes that hold for any result on this data."""
     auto_clip: bool = True
     """Whether `features.clip=auto` clips. Data with a published protocol is scaled as it says."""
+    table_key: str | None = None
+    """Tells a table that is in no file from others, whichever of its columns are inputs."""
     origin: Origin = field(default_factory=Origin)
     scene: Scene | None = None
     images: tuple[Path, ...] = ()

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import Count, Text, Texts
 from wilt_exp.data.dataset import Dataset, Source
 from wilt_exp.data.tables.options import Decimal, LetterCase, Options, Separator
+
+if TYPE_CHECKING:
+    from wilt_exp.data.tables.table import InMemory
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,19 +36,25 @@ class File(Source):
     path_keys = ("path", "test_path")
 
     def load(self) -> Dataset:
+        if self.path is None:
+            raise UserError("data=file needs a table. Add data.path=FILE data.target=COLUMN.")
+        path = Path(self.path).expanduser()
+        test_path = None if self.test_path is None else Path(self.test_path).expanduser()
+        if test_path is not None and test_path.resolve() == path.resolve():
+            raise UserError("data.test_path is the training file. Remove it to hold out test rows.")
+        return self.read(path, test_path)
+
+    def read(self, source: "Path | InMemory", test_source: "Path | InMemory | None") -> Dataset:
         from wilt_exp.data.tables.labelled import read_dataset
         from wilt_exp.data.tables.reading import open_table
         from wilt_exp.data.tables.roles import Roles
 
-        if self.path is None:
-            raise UserError("data=file needs a table. Add data.path=FILE data.target=COLUMN.")
-        path = Path(self.path).expanduser()
         if self.target is None:
-            columns = open_table(path, self._options()).describe_columns()
-            raise UserError(f"Name the class column of {path} with data.target=COLUMN. {columns}")
-        test_path = None if self.test_path is None else Path(self.test_path).expanduser()
-        if test_path is not None and test_path.resolve() == path.resolve():
-            raise UserError("data.test_path is the training file. Remove it to hold out test rows.")
+            table = open_table(source, self.options())
+            raise UserError(
+                f"{table.title} needs its class column named, with data.target=COLUMN. "
+                f"{table.describe_columns()}"
+            )
         roles = Roles(
             target=self.target,
             positive=self.positive,
@@ -54,9 +64,9 @@ class File(Source):
             group=self.group,
             coordinates=self.coordinates,
         )
-        return read_dataset(path, test_path, roles, self._options())
+        return read_dataset(source, test_source, roles, self.options())
 
-    def _options(self) -> Options:
+    def options(self) -> Options:
         named = (self.target, self.group, *(self.features or ()), *self.categorical, *self.ids)
         return Options(
             separator=self.separator,

@@ -1,6 +1,5 @@
 """Running an experiment: plan, runner, record."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -9,7 +8,6 @@ from pathlib import Path
 from wilt_exp.base.atomic import write_text
 from wilt_exp.base.console import messages, progress_bar
 from wilt_exp.base.errors import Interrupted, UserError
-from wilt_exp.base.hydra_text import hydra_text
 from wilt_exp.config.sweep import stored_sweep
 from wilt_exp.experiments.cluster import Cluster
 from wilt_exp.experiments.design import Design
@@ -25,6 +23,7 @@ from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.runner import Executor, Runner
 from wilt_exp.experiments.tracker import tracker
 from wilt_exp.record import files
+from wilt_exp.record.commands import recorded_config_command, train_command
 from wilt_exp.record.findings import Experiment
 from wilt_exp.record.folder import claimed, new_folder
 from wilt_exp.record.provenance import provenance
@@ -61,12 +60,12 @@ def _continued(folder: Path, design: Design, plan: Plan) -> Store:
             "A sweep can only grow. Choose another out, or resume that one with "
             f"{store.resume_command}"
         )
-        if _without_out(design.arguments) == store.experiment.arguments:
+        if train_command(_without_out(design.arguments), store.folder) == store.resume_command:
             remedy = "Choose another out."
             if isinstance(conflict, OtherSettings):
                 # A default has changed under the same command. The record's config has the old one.
-                flags = shlex.join([f"--config-dir={folder}", f"out={hydra_text(str(folder))}"])
-                remedy = f"Choose another out, or resume that one with {files.PROGRAM} {flags}"
+                command = recorded_config_command(design.arguments, folder)
+                remedy = f"Choose another out, or resume that one with {command}"
         raise UserError(f"{folder} holds a different experiment: {conflict}. {remedy}") from None
 
 
@@ -78,14 +77,12 @@ def _start(design: Design, plan: Plan, folder: Path, existing: Store | None) -> 
     """The experiment is stored first, as it is what makes the folder a record."""
     store, code = existing or Store(folder), design.code
     before = existing.experiment if existing else None
-    data, command = data_hash(design.arms, plan.preparer), shlex.join(design.arguments)
+    data, command = data_hash(design.arms, plan.preparer), train_command(design.arguments)
     user_folder = next(
         (f.path.parent for f in code if f.path and not f.is_installed), design.config_dir
     )
     experiment = Experiment(
-        provenance=before.provenance
-        if before
-        else provenance(f"{files.PROGRAM} {command}".strip(), data, user_folder),
+        provenance=before.provenance if before else provenance(command, data, user_folder),
         arguments=_without_out(design.arguments),
         sweep=stored_sweep(design.arms),
         data_hash=data,

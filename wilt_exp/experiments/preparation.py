@@ -151,6 +151,8 @@ def _loaded(source: Source) -> Dataset:
 
 def _table_key(source: Source, dataset: Dataset) -> str:
     """It is taken from the files, where there are any."""
+    if dataset.table_key:
+        return dataset.table_key
     paths = source.paths
     hashed = hashlib.sha256(repr((source.source, len(dataset.y), dataset.classes)).encode())
     is_ours = type(source).__module__.startswith("wilt_exp.")

@@ -114,6 +114,27 @@ class Record:
     def predictions(self) -> "pd.DataFrame":
         return self.prediction_table().to_pandas()
 
+    @cached_property
+    def ranking(self) -> "pd.DataFrame":
+        """The configurations of a sweep, or the candidates of a search, best first."""
+        from wilt_exp.record.standings import ranking_frame
+
+        return ranking_frame(self.outcome.found, self.results)
+
+    @cached_property
+    def arms(self) -> "pd.DataFrame":
+        """Each arm's means over the splits of a repeated study, with their intervals."""
+        from wilt_exp.record.standings import arms_frame
+
+        return arms_frame(self.outcome.found)
+
+    @cached_property
+    def paired(self) -> "pd.DataFrame":
+        """The paired differences between those arms."""
+        from wilt_exp.record.standings import paired_frame
+
+        return paired_frame(self.outcome.found)
+
     def rows(self, trial: int | None = None) -> "pd.DataFrame":
         """Each row's role in the split of the kept model, or of another trial."""
         return self.role_table(self.kept if trial is None else self.holder(trial)).to_pandas()

@@ -1,6 +1,5 @@
 """What a record cannot rebuild: the experiment, the batches, the findings and the data's rows."""
 
-import shlex
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +11,9 @@ import pyarrow.parquet as pq
 from wilt_exp.base.atomic import atomically, write_text
 from wilt_exp.base.documents import to_json, typed
 from wilt_exp.base.errors import UserError
-from wilt_exp.base.hydra_text import hydra_text
 from wilt_exp.record import files
 from wilt_exp.record.batches import Batches, Packed
+from wilt_exp.record.commands import train_command
 from wilt_exp.record.findings import Experiment, Findings
 from wilt_exp.record.results import Result
 from wilt_exp.record.tables import prediction_table
@@ -50,8 +49,7 @@ class Store:
 
     @property
     def resume_command(self) -> str:
-        out = f"out={hydra_text(str(self.folder))}"
-        return f"{files.PROGRAM} {shlex.join([*self.experiment.arguments, out])}"
+        return train_command(self.experiment.arguments, self.folder)
 
     @property
     def is_concluded(self) -> bool:

@@ -1,7 +1,6 @@
 """`report.html`: one file that needs no network."""
 
 import json
-import shlex
 from collections.abc import Sequence
 from importlib import resources
 from itertools import groupby
@@ -16,7 +15,8 @@ from wilt_exp.base.arrays import Json
 from wilt_exp.base.atomic import write_text
 from wilt_exp.base.documents import plain
 from wilt_exp.base.elements import COLOURS, Element, Table, shown
-from wilt_exp.record.files import PROGRAM, REPORT, yaml_text
+from wilt_exp.record.commands import train_command
+from wilt_exp.record.files import REPORT, yaml_text
 from wilt_exp.record.record import Record
 from wilt_exp.record.tables import TrialTable
 from wilt_exp.record.tags import Tags
@@ -31,7 +31,7 @@ _SHORT = 5
 def write_report(record: Record) -> None:
     trials, arguments = record.trial_table, record.store.experiment.arguments
     commands = {
-        "This experiment": f"{PROGRAM} {shlex.join(arguments)}".strip(),
+        "This experiment": train_command(arguments),
         "The kept model alone": record.outcome.command,
     }
     write_page(

@@ -21,6 +21,7 @@ from wilt_exp.data.tables.table import Column
 _BOOKKEEPING = LeftOut("bookkeeping", carried=True)
 _COORDINATES = LeftOut("coordinates", carried=True)
 _COPY = LeftOut("copies of the target", carried=True)
+_INDEX = LeftOut("the index", carried=True)
 _META = LeftOut("meta attributes", carried=True)
 _UNREADABLE = LeftOut("unreadable")
 
@@ -101,6 +102,8 @@ class _Guesser:
             few = column.distinct_cells <= 2 * MAX_CLASSES
             is_copy = few and copies_class(as_input(group_codes([column])), self.y)
             return _COPY if is_copy else IDENTIFIER
+        if column.place in column.table.index:
+            return _INDEX
         return _META if column.place in column.table.orange.meta else take(column)
 
 

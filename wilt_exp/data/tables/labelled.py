@@ -21,7 +21,7 @@ from wilt_exp.data.tables.options import Options
 from wilt_exp.data.tables.reading import open_table
 from wilt_exp.data.tables.roles import Roles
 from wilt_exp.data.tables.spelling import counted, listing, printable, quoted
-from wilt_exp.data.tables.table import Column, OpenTable, Piece
+from wilt_exp.data.tables.table import Column, InMemory, OpenTable, Piece
 from wilt_exp.data.tables.target import find_classes
 from wilt_exp.data.units import twin_labels
 
@@ -62,9 +62,11 @@ class _Part:
         return self.table.column(self.piece, place)
 
 
-def read_dataset(path: Path, test_path: Path | None, typed: Roles, options: Options) -> Dataset:
+def read_dataset(
+    source: Path | InMemory, test_source: Path | InMemory | None, typed: Roles, options: Options
+) -> Dataset:
     """Everything about the columns is settled before the test file is opened."""
-    table = open_table(path, options)
+    table = open_table(source, options)
     roles, piece = typed.spelled_as_in(table), table.read()
     target = table.column(piece, table.require(roles.target, "data.target"))
     classes = find_classes(target, roles.positive)
@@ -73,8 +75,8 @@ def read_dataset(path: Path, test_path: Path | None, typed: Roles, options: Opti
     inputs = tuple(taken.input for taken in choice.inputs)
     x = np.ascontiguousarray(np.array([taken.values for taken in choice.inputs]).T)
     origin = origin_of(table, inputs, classes)
-    if test_path is not None:
-        test = open_like(test_path, options, inputs, roles.target, origin)
+    if test_source is not None:
+        test = open_like(test_source, options, inputs, roles.target, origin)
         matched = Matched.by_name(test, inputs, np.fmin.reduce(x), np.fmax.reduce(x))
         piece = test.read()
         target = test.column(piece, test.require(roles.target, "data.target"))
@@ -84,14 +86,14 @@ def read_dataset(path: Path, test_path: Path | None, typed: Roles, options: Opti
     sizes = [len(part.y) for part in parts]
     groups, coordinates = _groups(parts, roles, choice), _coordinates(parts, roles, choice)
     return Dataset(
-        name=path.name,
+        name=source.name,
         inputs=inputs,
         target=roles.target,
         classes=classes,
         x=x,
         y=np.concatenate([part.y for part in parts]),
         source_rows=np.concatenate([part.source_rows for part in parts]),
-        supplied=None if test_path is None else np.repeat([TRAIN, TEST], sizes),
+        supplied=None if test_source is None else np.repeat([TRAIN, TEST], sizes),
         groups=groups,
         coordinates=coordinates,
         ids=ids,
@@ -151,10 +153,16 @@ def _carried(parts: Sequence[_Part], roles: Roles, choice: Choice) -> dict[str, 
     guessed = [name for kind, names in choice.left_out.items() if kind.carried for name in names]
     columns = {name: [part.column(name, "data.ids") for part in parts] for name in roles.carried}
     columns |= {name: [part.column_or_blanks(name) for part in parts] for name in guessed}
-    return {
-        name: np.concatenate([column.text.to_numpy(zero_copy_only=False) for column in by_file])
-        for name, by_file in columns.items()
-    }
+    return {name: _carried_values(by_file) for name, by_file in columns.items()}
+
+
+def _carried_values(by_file: Sequence[Column]) -> Array:
+    """Text, but for an index of whole numbers: `loc` finds their rows only by numbers."""
+    numbered = all(
+        own.place in own.table.index and pa.types.is_integer(own.values.type) for own in by_file
+    )
+    cells = (own.values if numbered else own.text for own in by_file)
+    return np.concatenate([own.to_numpy(zero_copy_only=False) for own in cells])
 
 
 def _groups(parts: Sequence[_Part], roles: Roles, choice: Choice) -> Ints | None:

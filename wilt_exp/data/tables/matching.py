@@ -19,18 +19,19 @@ from wilt_exp.data.tables.numbers import check_numbers, numbers_and_words
 from wilt_exp.data.tables.options import Options
 from wilt_exp.data.tables.reading import open_table
 from wilt_exp.data.tables.spelling import BOOLEANS, listing
-from wilt_exp.data.tables.table import Column, OpenTable, Piece, is_summary
+from wilt_exp.data.tables.table import Column, InMemory, OpenTable, Piece, is_summary
 
 _LISTED_INPUTS = 100
 
 
 def origin_of(table: OpenTable, inputs: Sequence[Input], classes: Sequence[str]) -> Origin:
     labels = chain(classes, *(column.categories or () for column in inputs))
+    header = tuple(name for place, name in enumerate(table.names) if place not in table.index)
     return Origin(
         missing=table.options.missing,
         fill_values=table.options.fill_values,
         decimal=table.options.decimal or table.decimal,
-        header=tuple(table.names) if table.has_header else None,
+        header=header if table.has_header else None,
         headerless_columns=None if table.has_header else len(table.names),
         summary_labels=tuple(filter(is_summary, labels)),
     )
@@ -43,12 +44,12 @@ def with_origin(options: Options, origin: Origin) -> Options:
 
 
 def open_like(
-    path: Path, options: Options, inputs: Sequence[Input], target: str, origin: Origin
+    source: Path | InMemory, options: Options, inputs: Sequence[Input], target: str, origin: Origin
 ) -> OpenTable:
     named = origin.headerless_columns is None
     expected = (*(column.name for column in inputs), target) if named else ()
     table = open_table(
-        path, replace(with_origin(options, origin), target=target, expected=expected)
+        source, replace(with_origin(options, origin), target=target, expected=expected)
     )
     names = table.names if table.has_header else _names_by_position(table, target, origin)
     table = replace(table, names=names, summary_labels=origin.summary_labels)

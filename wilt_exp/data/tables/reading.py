@@ -7,7 +7,7 @@ from wilt_exp.data.tables.arff import open_arff
 from wilt_exp.data.tables.delimited import open_delimited
 from wilt_exp.data.tables.options import Options
 from wilt_exp.data.tables.parquet import open_parquet
-from wilt_exp.data.tables.table import OpenTable
+from wilt_exp.data.tables.table import InMemory, OpenTable
 from wilt_exp.data.tables.text import OPENERS
 from wilt_exp.data.tables.workbook import open_workbook
 
@@ -19,7 +19,11 @@ _READERS = {
 _NOT_TABLES = (".zip", ".json", ".geojson", ".shp", ".dbf", ".gpkg", ".tif", ".tiff", ".pdf")
 
 
-def open_table(path: Path, options: Options) -> OpenTable:
+def open_table(table: Path | InMemory, options: Options) -> OpenTable:
+    return _open_file(table, options) if isinstance(table, Path) else table.open(options)
+
+
+def _open_file(path: Path, options: Options) -> OpenTable:
     """Read a file's names; its rows follow on demand. An unknown suffix means delimited text."""
     if not path.is_file():
         if path.exists():

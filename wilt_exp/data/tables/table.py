@@ -1,10 +1,10 @@
 """An opened table: its column names, and its cells a piece at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, Protocol, Self
 
 import numpy as np
 import pyarrow as pa
@@ -108,6 +108,8 @@ class OpenTable:
     """When `1.234` may be a thousand and more, in a column that does not show its mark."""
     declared: Mapping[int, tuple[str, ...] | None] = field(default_factory=dict)
     """By place, the categories that the file declares; None declares a number."""
+    index: Collection[int] = ()
+    """The places that hold a DataFrame's index."""
     orange: OrangeHeader = field(default_factory=OrangeHeader)
     summary_labels: Sequence[str] = ()
     """Classes and categories, such as `average`, that would otherwise mark a summary row."""
@@ -186,6 +188,15 @@ class OpenTable:
             f"{self.title}: row {piece.rows[-1]} ({word}) is left out as a summary."
         )
         return piece.where(piece.rows != piece.rows[-1])
+
+
+class InMemory(Protocol):
+    """A table that is no file."""
+
+    @property
+    def name(self) -> str: ...
+
+    def open(self, options: Options) -> OpenTable: ...
 
 
 def is_summary(word: str) -> bool:
