@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -20,12 +21,14 @@ def printable(text: str) -> str:
 
 
 class _SafeConsole(Console):
+    def print(self, *objects: Any, **options: Any) -> None:
+        if not _SILENT.get():
+            super().print(*objects, **options)
+
     def render(
         self, renderable: RenderableType, options: ConsoleOptions | None = None
     ) -> Iterable[Segment]:
         """Rich's own codes pass: it keeps them in styles and in control segments."""
-        if _SILENT.get():
-            return
         for segment in super().render(renderable, options):
             yield segment if segment.control else Segment(printable(segment.text), segment.style)
 

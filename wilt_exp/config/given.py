@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from wilt_exp.config.composer import Sources
 from wilt_exp.record.files import is_record
 
 Overrides: TypeAlias = str | Mapping[str, Any] | Sequence["Overrides"]
+
+_SINGLE_CHOICES = ("data", "cleaning", "split", "features", "model", "loss", "optimizer", "study")
+"""Hydra would merge a list of their options into one config."""
 
 
 def override_texts(given: Overrides) -> list[str]:
@@ -34,9 +37,8 @@ def explaining_lists(given: Overrides) -> Iterator[None]:
         yield
     except UserError as error:
         for key, value in (own for own in _items(given) if not isinstance(own, str)):
-            if isinstance(value, list | tuple) and str(error).startswith(f"{key} must be"):
-                sweep = f"{key}={_value_text(key, value)[1:-1]}"
-                raise UserError(f"{error} To sweep over those, write {sweep!r}.") from None
+            if _is_list(value) and str(error).startswith(f"{key} must be"):
+                raise UserError(f"{error} {_how_to_sweep(key, value)}") from None
         raise
 
 
@@ -67,7 +69,20 @@ def _dotted(given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 def _value_text(key: str, value: object) -> str:
     if isinstance(value, range):
         return f"range({value.start},{value.stop},{value.step})"
+    if _is_list(value) and key in _SINGLE_CHOICES:
+        raise UserError(f"{key} takes one option, and not a list. {_how_to_sweep(key, value)}")
     return hydra_text(_plain(key, value))
+
+
+def _how_to_sweep(key: str, values: Iterable[object]) -> str:
+    sweep = f"{key}={','.join(hydra_text(_plain(key, value)) for value in values)}"
+    return f"To sweep over those, write {sweep!r}."
+
+
+def _is_list(value: object) -> TypeGuard[Iterable[object]]:
+    """Also an array, or a DataFrame's `columns`."""
+    is_sequence = isinstance(value, Sequence) and not isinstance(value, str)
+    return is_sequence or getattr(value, "ndim", None) == 1
 
 
 def _plain(key: str, value: object) -> object:
@@ -79,8 +94,7 @@ def _plain(key: str, value: object) -> object:
         return os.fspath(value)
     if isinstance(value, Mapping):
         return {name: _plain(key, item) for name, item in value.items()}
-    is_list = isinstance(value, Sequence) or np.ndim(value) == 1  # type: ignore[arg-type]
-    if is_list and isinstance(value, Iterable):
+    if _is_list(value):
         return [_plain(key, item) for item in value]
     raise UserError(
         f"{key} must be text, a number, a list or a dict; got {type(value).__name__}. Give a "

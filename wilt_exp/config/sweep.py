@@ -198,7 +198,7 @@ def _recorded_sweep(first: Arm) -> list[Arm]:
         sweep = Sweep.from_config(first.config)
     except ValueError:
         raise UserError(f"The key {SWEEP} holds the arms of a record. Rename yours.") from None
-    typed: Keys = {change.key: change.value for change in first.changes if not change.prefix}
+    typed: Keys = {own.key: own.value for own in first.changes if own.prefix in ("", "++")}
     _check_free(typed, [key for arm in sweep.arms for key in arm.labels])
     changes = (*first.changes, Change("~", SWEEP, None))
     return [

@@ -77,6 +77,15 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return self.classes_[scores[:, self._score_columns].argmax(axis=1)]
         return self.classes_[np.argsort(self._score_columns)[decision.classify(scores)]]
 
+    def __repr__(self) -> str:
+        params = self.get_params()
+        overrides = params.pop("overrides")
+        given = overrides if isinstance(overrides, tuple) else (overrides,)
+        named = (
+            f"{key}={own!r}" for key, own in params.items() if own is not None or key in self._keys
+        )
+        return f"{type(self).__name__}({', '.join([*map(repr, given), *named])})"
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 

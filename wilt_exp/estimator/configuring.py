@@ -1,13 +1,12 @@
 """The config of a `Classifier`: one arm of `data=file`, without test rows."""
 
-from collections.abc import Sequence
+import re
 from functools import lru_cache
 from pathlib import Path
 
 from wilt_exp.base.errors import UserError
-from wilt_exp.base.user_code import notice_edits
 from wilt_exp.config.composer import Sources
-from wilt_exp.config.given import Overrides, explaining_lists, override_texts, table_defaults
+from wilt_exp.config.given import Overrides, override_texts, table_defaults
 from wilt_exp.config.overrides import parse
 from wilt_exp.config.settings import is_for_whole_experiment
 from wilt_exp.config.sweep import Arm
@@ -17,16 +16,16 @@ from wilt_exp.experiments.design import design
 _WITHOUT_TEST_ROWS = ("split.test=0", "split.folds=null", "split.fold=null", "split.val=null")
 _READING_KEYS = ("positive", "categorical", "missing", "fill_values", "letter_case", "decimal")
 _TEST_KEYS = ("split.test", "split.folds", "split.fold")
+_LOOKS_OUTSIDE = re.compile(r"\$\{|_target_|family")
+"""An override that can read the environment, or the user's code."""
 
 
-def single_arm(given: Sequence[Overrides], config_dir: Path | str | None) -> Arm:
+def single_arm(given: Overrides, config_dir: Path | str | None) -> Arm:
     overrides = tuple(override_texts(given))
-    with explaining_lists(given):
-        # Composing takes longer than a small fit, but the user's files may change between two.
-        if config_dir is not None or any("${" in text or "_target_" in text for text in overrides):
-            return _composed(overrides, config_dir)
-        notice_edits()
-        return _remembered(overrides, None)
+    # Composing takes longer than a small fit, but the user's files may change between two fits.
+    if config_dir is not None or any(map(_LOOKS_OUTSIDE.search, overrides)):
+        return _composed(overrides, config_dir)
+    return _remembered(overrides, None)
 
 
 def _composed(overrides: tuple[str, ...], config_dir: Path | str | None) -> Arm:

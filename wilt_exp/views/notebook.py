@@ -23,7 +23,7 @@ from wilt_exp.views.scene_view import scene_html
 from wilt_exp.views.svg import chart_svg
 from wilt_exp.views.tree_view import tree_text
 
-MOST_CHARACTERS = 300_000
+MOST_CHARACTERS = 400_000
 """Of all tables and pictures together. The notebook's file holds them for each cell."""
 _MOST_ROWS, _MOST_COLUMNS = 30, 25
 
@@ -92,7 +92,10 @@ def _drawn(element: Element) -> str | None:
     if isinstance(element, Table):
         is_too_wide = len(element.columns) > _MOST_COLUMNS
         return None if is_too_wide else _MACROS["table"](element, _MOST_ROWS)
-    svg = chart_svg(element)
+    try:
+        svg = chart_svg(element)
+    except (TypeError, ValueError, AttributeError):
+        return None  # A plugin's chart may use any of Plotly's options.
     return svg and _MACROS["chart"](element, b64encode(svg.encode()).decode())
 
 

@@ -150,6 +150,17 @@ def test_a_dataframe_keeps_its_index_and_columns():
     assert list(predict_frame(MODEL, FRAME[:0])) == [*FRAME, *ADDED]
 
 
+def test_an_array_holds_the_inputs_in_their_order():
+    expected = predict_frame(MODEL, FRAME)
+    by_name = FRAME[FRAME.columns[::-1]].to_records(index=False)
+    for rows in (FRAME.to_numpy(), FRAME.to_numpy().tolist(), by_name):
+        pd.testing.assert_frame_equal(predict_frame(MODEL, rows)[ADDED], expected[ADDED])
+    with pytest.raises(UserError, match=r"For one row, write \[row\]"):
+        predict_frame(MODEL, FRAME.to_numpy()[0])
+    with pytest.raises(UserError, match=r"with the columns .* got the shape \(300, 1\)"):
+        predict_frame(MODEL, X[:, :1])
+
+
 def test_an_output_replaces_neither_an_input_nor_a_file_of_a_record(tmp_path):
     for name in ("in.csv", "old.csv", "r/store/experiment.json", "r/deep/trials.csv"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
