@@ -157,6 +157,11 @@ def test_the_ranking_of_a_sweep_agrees_with_its_trials():
     assert opened("folds").ranking["val_sd"].dtype == float
 
 
+def test_without_validation_rows_nothing_has_a_rank(train):
+    ranking = train("model=linear,maxlike", "split.val=0").ranking
+    assert ranking["rank"].isna().tolist() == [True, True]
+
+
 def test_the_ranking_of_a_search_begins_with_its_winner():
     record = opened("search")
     best, first = record.summary["search"]["best"], record.ranking.iloc[0]

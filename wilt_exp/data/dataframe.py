@@ -63,7 +63,7 @@ class DataFrames(File):
 
     def __getstate__(self) -> dict[str, Any]:
         """A launcher's job runs in another process, so the tables travel with their section."""
-        held = [_OFFERED[name] for name in (self.frame, self.test_frame) if name in _OFFERED]
+        held = [own for name, own in _OFFERED.items() if name in (self.frame, self.test_frame)]
         return vars(self) | {"_held": held}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

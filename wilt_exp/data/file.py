@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import Count, Text, Texts
@@ -33,7 +33,7 @@ class File(Source):
     fill_values: bool = True
     letter_case: LetterCase | None = None
 
-    path_keys = ("path", "test_path")
+    path_keys: ClassVar[tuple[str, ...]] = ("path", "test_path")
 
     def load(self) -> Dataset:
         if self.path is None:

@@ -23,7 +23,7 @@ def ranking_frame(found: Json, results: Sequence[Result]) -> pd.DataFrame:
         raise UserError(f"Only a sweep or a search has a ranking. {instead}")
     metric, leagues = found["ranking"]["metric"], found["ranking"]["leagues"]
     rows = [
-        {"league": number, "rank": None if own["val_mean"] is None else rank}
+        {"league": number, "rank": None if pd.isna(own["val_mean"]) else rank}
         for number, league in enumerate(leagues, 1)
         for rank, own in enumerate(league, 1)
     ]
@@ -62,7 +62,7 @@ def _of_repeats(found: Json, name: str) -> list[Json]:
 
 def _figures(arm: Json) -> Json:
     intervals, spread = flattened(arm["interval"]), flattened(arm.get("spread", {}))
-    figures = {}
+    figures: Json = {}
     for metric, mean in flattened(arm["test"]).items():
         low, high = intervals.get(metric, (None, None))
         values = {"test": mean, "low": low, "high": high, "sd": spread.get(metric)}

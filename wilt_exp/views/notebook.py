@@ -19,7 +19,6 @@ from wilt_exp.record.files import REPORT
 from wilt_exp.record.record import Record
 from wilt_exp.record.tags import Tags
 from wilt_exp.views import page
-from wilt_exp.views.scene_view import scene_html
 from wilt_exp.views.svg import chart_svg
 from wilt_exp.views.tree_view import tree_text
 
@@ -79,14 +78,14 @@ def _sections(record: Record) -> Iterator[_Section]:
 def _title(element: Element) -> str:
     if isinstance(element, Chart | Table):
         return element.title
-    return "Training sites and map" if isinstance(element, Scene) else "The tree"
+    return "The map" if isinstance(element, Scene) else "The tree"
 
 
 def _drawn(element: Element) -> str | None:
     if isinstance(element, Text):
         return _MACROS["sentence"](element.text)
     if isinstance(element, Scene):
-        return _MACROS["figure"](_title(element), scene_html(element))
+        return _MACROS["map"](_title(element), element) if element.map else None
     if isinstance(element, TreeDiagram):
         return _MACROS["preformatted"](_title(element), _as_text(element))
     if isinstance(element, Table):

@@ -114,7 +114,7 @@ def _cells(series: Series) -> pa.Array:
         codes = series.cat.codes.to_numpy()
         return _cells(pd.Series(kind.categories)).take(pa.array(codes, mask=codes < 0))
     if isinstance(kind, pd.SparseDtype):
-        return _cells(series.sparse.to_dense())
+        return _cells(pd.Series(series.to_numpy()))
     if isinstance(kind, pd.PeriodDtype):
         return _spelled(series.dt.start_time)
     if kind.kind == "m":

@@ -55,7 +55,8 @@ class Plot:
 
     def path(self, x: Sequence[float] | Floats, y: Sequence[float] | Floats) -> str:
         """Through points in units. A NaN leaves a gap."""
-        steps, command = [], "M"
+        steps: list[str] = []
+        command = "M"
         for across, down in zip(self.across(np.array(x)), self.down(np.array(y)), strict=False):
             if np.isnan(across + down):
                 command = "M"
