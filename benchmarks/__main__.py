@@ -13,6 +13,8 @@ CASES = (
     "tree",
     "forest",
     "boosting",
+    "auto",
+    "auto_large",
     "maps",
     "forest_map",
     "deep",

@@ -50,8 +50,8 @@ def train(folder: Path, name: str, *overrides: str) -> Result:
 
 def run(folder: Path) -> Iterator[Figure]:
     results = [train(folder, f"seed{seed}", f"seed={seed}") for seed in range(3)]
-    prepared, job = _job(folder / "seed0")
-    peer = _lightgbm(folder, prepared)
+    prepared, job = prepared_job(folder / "seed0")
+    peer = lightgbm_on(folder, prepared)
     yield from _targets(results, peer)
     yield from _loop(job, peer["seconds"])
     official = train(folder, "official", "split=official")
@@ -130,13 +130,13 @@ def _bare_seconds(job: Job) -> float:
     return time.perf_counter() - start
 
 
-def _job(record: Path) -> tuple[Prepared, Job]:
+def prepared_job(record: Path) -> tuple[Prepared, Job]:
     settings = check_settings(yaml.safe_load((record / "config.yaml").read_text()))
     prepared = Preparer().prepare(settings)
     return prepared, prepared.jobs(settings, {0: {"seed": 0}})[0]
 
 
-def _lightgbm(folder: Path, prepared: Prepared) -> Json:
+def lightgbm_on(folder: Path, prepared: Prepared) -> Json:
     x, y, rows = prepared.dataset.x, prepared.dataset.y, prepared.rows
     arrays = {
         "x": x[rows.train],

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_repository import CachingConfigRepository
 from hydra._internal.defaults_list import create_defaults_list
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
@@ -90,7 +89,7 @@ class Composer:
         self.loader = ConfigLoaderImpl(search_path)
         self.hydra_overrides: list[str] = []
         self._composed: dict[tuple[str, ...], Composition] = {}
-        self._bare: dict[tuple[str, ...], Json] = {}
+        self._members: dict[tuple[str, ...], Json] = {}
 
     def compose(self, groups: Sequence[Change]) -> Composition:
         key = tuple(map(str, groups))
@@ -102,19 +101,19 @@ class Composer:
             self._composed[key] = Composition(whole, as_plain(own, resolve=False))
         return self._composed[key]
 
-    def compose_without_hydra(self, groups: Sequence[Change]) -> Json:
-        """Our own root config under these groups. Hydra's section would take most of the time."""
+    def compose_member(self, groups: Sequence[Change]) -> Json:
+        """A member of a portfolio. It has no Hydra section, which would take most of the time."""
         key = tuple(map(str, groups))
-        if key not in self._bare:
+        if key not in self._members:
             for group in groups:
                 self._check_option(group)
             overrides = OverridesParser.create().parse_overrides(list(key))
-            files = CachingConfigRepository(self.loader.repository)
+            files = self.loader.repository
             with own_hydra_state(), explained():
-                listed = create_defaults_list(files, "config", overrides, False, True)
+                listed = create_defaults_list(files, "member", overrides, False, True)
                 config = self.loader._compose_config_from_defaults_list(listed.defaults, files)
-            self._bare[key] = as_plain(config, resolve=False)
-        return self._bare[key]
+            self._members[key] = as_plain(config, resolve=False)
+        return self._members[key]
 
     def load(self, overrides: Sequence[str]) -> DictConfig:
         with own_hydra_state(), explained():

@@ -1,6 +1,6 @@
 """Where the data brings `model=auto`, a command that only suits a network means the shallow one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from wilt_exp.base.arrays import Json
 from wilt_exp.base.documents import flattened, lookup
@@ -9,42 +9,45 @@ from wilt_exp.config.overrides import Axis, Change, parse
 from wilt_exp.config.settings import family_of
 from wilt_exp.config.sweep import latest
 
-_SHALLOW = Change("", "model", "shallow")
 _DATA_WITHOUT_A_MODEL = Change("", "data", "wilt_derived")
-_STUDIES_OF_ONE_MODEL = ("growing_neurons", "search")
+_STUDIES_THAT_TUNE = ("growing_neurons", "search")
+_LEFT_TO_THE_MODEL = (None, "auto")
 
 
 def with_implied_model(axes: Sequence[Axis], composer: Composer) -> list[Axis]:
-    if any(axis.key == "model" for axis in axes):
+    names_a_model = any(axis.key == "model" for axis in axes)
+    if names_a_model or not any(_means_network(own, axes, composer) for own in _choices(axes)):
         return list(axes)
-    groups = [axis for axis in latest(axes) if axis.is_group]
-    first = [axis.changes()[0] for axis in groups]
-    # In a sweep of data or overlays, any of them may be the one that brings the portfolio.
-    choices = [
-        [*first[:n], own, *first[n + 1 :]] for n, a in enumerate(groups) for own in a.changes()
-    ]
-    implies = any(_implies_network(own, axes, composer) for own in choices or [first])
-    return [*parse([str(_SHALLOW)], composer.loader), *axes] if implies else list(axes)
+    return [*parse(["model=shallow"], composer.loader), *axes]
 
 
-def _implies_network(groups: list[Change], axes: Sequence[Axis], composer: Composer) -> bool:
+def _choices(axes: Sequence[Axis]) -> Iterator[list[Change]]:
+    """Of groups: the first, and one for each further value of a swept group."""
+    values = [axis.changes() for axis in latest(axes) if axis.is_group]
+    first = [own[0] for own in values]
+    yield first
+    for place, own in enumerate(values):
+        yield from ([*first[:place], value, *first[place + 1 :]] for value in own[1:])
+
+
+def _means_network(groups: list[Change], axes: Sequence[Axis], composer: Composer) -> bool:
     composition = composer.compose(groups)
     if composition.choices.get("model") != "auto":
         return False
-    if not _is_for_a_network(composition.config, axes, composer):
+    if not _suits_only_a_network(composition.config, axes, composer):
         return False
+    # An overlay may have named the portfolio, and then it stays.
     others = [group for group in groups if group.key != "data"]
     return composer.compose([_DATA_WITHOUT_A_MODEL, *others]).choices["model"] != "auto"
 
 
-def _is_for_a_network(config: Json, axes: Sequence[Axis], composer: Composer) -> bool:
-    """By what is typed, and by what an overlay or a study has changed in the config."""
-    if lookup(config, "study.kind") in _STUDIES_OF_ONE_MODEL:
+def _suits_only_a_network(config: Json, axes: Sequence[Axis], composer: Composer) -> bool:
+    """By what is typed, and by what an overlay or a study has set."""
+    if lookup(config, "study.kind") in _STUDIES_THAT_TUNE:
         return True
-    plain = flattened(composer.compose_without_hydra([Change("", "data", "file")]))
-    keys = {key for key, value in flattened(config).items() if value != plain.get(key)}
-    keys |= {axis.key for axis in axes}
-    network = composer.compose_without_hydra([_SHALLOW])
-    own = {f"{name}.{key}" for name in ("model", "loss") for key in network[name]}
-    own = own - plain.keys() | set(family_of(config).capabilities.unused_keys)
+    keys = {key for key, value in flattened(config).items() if value not in _LEFT_TO_THE_MODEL}
+    keys |= {f"model.{key}" for key in config["model"]} | {axis.key for axis in axes}
+    network = flattened(composer.compose_member([])).keys() - {"model.family", "loss.weights"}
+    own = {key for key in network if not key.startswith("features.")}
+    own |= set(family_of(config).capabilities.unused_keys)
     return any(key in own or key.partition(".")[0] in own - {"loss"} for key in keys)

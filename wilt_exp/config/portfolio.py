@@ -8,7 +8,7 @@ from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import as_list
 from wilt_exp.config.composer import Composer, as_plain
 from wilt_exp.config.members import MEMBER_SECTIONS, blaming_member, member_entries
-from wilt_exp.config.overrides import Change, parse, unknown_key
+from wilt_exp.config.overrides import parse, unknown_key
 from wilt_exp.config.settings import family_of
 
 
@@ -19,13 +19,15 @@ def with_member_sections(config: Json, composer: Composer) -> Json:
             with blaming_member(name):
                 overrides = list(map(str, as_list(entry.get("overrides") or f"model={name}")))
                 terms = {key: value for key, value in entry.items() if key != "overrides"}
-                expanded = terms | {"alone": overrides} | _sections(overrides, composer)
+                expanded = (
+                    terms | {"alone": overrides} | _sections(overrides, config["trainer"], composer)
+                )
             config = assigned(config, f"model.members.{name}", expanded)
     return config
 
 
-def _sections(overrides: list[str], composer: Composer) -> Json:
-    """As the same overrides give them for a table of the user's."""
+def _sections(overrides: list[str], trainer: Json, composer: Composer) -> Json:
+    """As the same overrides give them for a table of the user's. `trainer` is that of the whole."""
     axes = parse(overrides, composer.loader)
     for axis in axes:
         if axis.sweeps or axis.key.partition(".")[0] not in MEMBER_SECTIONS:
@@ -36,7 +38,8 @@ def _sections(overrides: list[str], composer: Composer) -> Json:
     groups = [axis.changes()[0] for axis in axes if axis.is_group]
     if not any(group.key == "model" for group in groups):
         raise UserError("Its overrides name no model. Add one, such as model=forest.")
-    config = composer.compose_without_hydra([Change("", "data", "file"), *groups])
+    composed = composer.compose_member(groups)
+    config = composed | {"trainer": trainer | composed.get("trainer", {})}
     for axis in axes:
         changed = config if axis.is_group else axis.changes()[0].applied(config)
         if changed is None:

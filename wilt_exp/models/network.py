@@ -12,7 +12,7 @@ from wilt_exp.data.features import Transform
 from wilt_exp.models.classifier import Classifier, State
 from wilt_exp.models.coefficients import coefficient_tables
 
-_BLOCK_VALUES = 1 << 18
+_BLOCK_VALUES = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,24 +43,26 @@ class Network(Classifier):
     embedding: Embedding | None = None
 
     def scores(self, x: Floats) -> Floats:
-        step = max(64, _BLOCK_VALUES // max(max(weights.shape) for weights, _ in self.layers))
+        step = max(256, _BLOCK_VALUES // max(max(weights.shape) for weights, _ in self.layers))
         starts = range(0, max(len(x), 1), step)
-        return scores_of(np.concatenate([self._logits(x[at : at + step]) for at in starts]))
+        return scores_of(np.hstack([self._logits(x[at : at + step]) for at in starts]).T)
 
     @cached_property
-    def _transposed(self) -> list[Floats]:
-        return [weights.T.astype(np.float64, order="C") for weights, _ in self.layers]
+    def _affine(self) -> list[Floats]:
+        """Each layer's weights, with its biases as a last column."""
+        return [np.column_stack(layer).astype(np.float64) for layer in self.layers]
 
     def _logits(self, x: Floats) -> Floats:
-        values: Floats = x.astype(np.float64, copy=False)
+        """(outputs, rows). With rows as the last axis, NumPy's loops are long."""
         if self.embedding is not None:
-            values = self.embedding(values)
-        for number, (_, bias) in enumerate(self.layers):
-            if number:
-                self._activate(values)
-            values = values @ self._transposed[number]
-            values += bias
-        return values
+            x = self.embedding(x.astype(np.float64, copy=False))
+        values = np.ones((x.shape[1] + 1, len(x)))
+        values[:-1] = x.T
+        for affine in self._affine[:-1]:
+            incoming, values = values, np.empty((len(affine) + 1, len(x)))
+            self._activate(np.matmul(affine, incoming, out=values[:-1]))
+            values[-1] = 1
+        return self._affine[-1] @ values
 
     def _activate(self, values: Floats) -> None:
         if self.activation == "tanh":

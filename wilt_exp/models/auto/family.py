@@ -12,12 +12,9 @@ from pydantic import InstanceOf
 
 from wilt_exp.base.errors import UserError
 from wilt_exp.evaluation.calibration import is_enough_to_calibrate
-from wilt_exp.models.auto.blending import Blend
-from wilt_exp.models.auto.fitting import PieceFitter
 from wilt_exp.models.auto.folds import Fold, inner_folds
 from wilt_exp.models.auto.member import Effort, Member
 from wilt_exp.models.auto.pieces import Piece
-from wilt_exp.models.auto.standings import leaderboard_of
 from wilt_exp.models.family import Capabilities, Family, Fit, HeldOut, Job, Monitor
 from wilt_exp.models.library_calls import one_blas_thread
 
@@ -62,10 +59,16 @@ class Auto(Family):
         return len(self._pieces(job))
 
     def fit_pieces(self, job: Job, numbers: Sequence[int], monitor: Monitor) -> None:
+        from wilt_exp.models.auto.fitting import PieceFitter
+
         pieces = self._pieces(job)
         PieceFitter(job, [pieces[number] for number in numbers], monitor).fit(keep_all=True)
 
     def fit(self, job: Job, monitor: Monitor) -> Fit:
+        from wilt_exp.models.auto.blending import Blend
+        from wilt_exp.models.auto.fitting import PieceFitter
+        from wilt_exp.models.auto.standings import leaderboard_of
+
         members, pieces = self._fitted_members(job), self._pieces(job)
         fitted = PieceFitter(job, pieces, monitor).fit()
         by_member = {m.name: [fitted[own] for own in pieces if own.member is m] for m in members}

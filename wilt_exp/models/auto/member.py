@@ -79,7 +79,7 @@ class Member:
             model=self._suited_to(whole.problem),
             loss=self.loss,
             optimizer=self.optimizer,
-            trainer=replace(self.trainer, threads=self.trainer.threads or whole.trainer.threads),
+            trainer=replace(self.trainer, threads=min(self.trainer.cores, whole.trainer.cores)),
             seed=seed,
             class_weights=whole.class_weights * own_weights,
         )
