@@ -31,7 +31,10 @@ def real_tables() -> Iterator[tuple[str, Pair]]:
     yield "Wilt", _official(EMBEDDED / "wilt", "training.csv.gz", "testing.csv.gz")
     if SHARED_DATA.is_dir():
         folder = SHARED_DATA / "tables"
-        yield "forest type", _official(folder / "forest_type_mapping", "training.csv", "testing.csv")
+        yield (
+            "forest type",
+            _official(folder / "forest_type_mapping", "training.csv", "testing.csv"),
+        )
         yield "Statlog", (_statlog("sat.trn"), _statlog("sat.tst"))
         yield from ((name, _divided(_arff(name))) for name in _ARFF)
     for name, load in _BUNDLED.items():

@@ -33,6 +33,7 @@ CHOICES = {
             "trainer.batch_size=512",
             *NETWORK,
         ],
+        "auto": ["model=auto", "model.effort=low", "model.members.large_boosting=null"],
         "linear": ["model=linear"],
         "svm": ["model=svm", "model.max_rows=5000"],
         "tree": ["model=tree"],
@@ -71,6 +72,8 @@ def refusal(case):
         return "needs model=shallow"
     if study == "overfitting" and model not in ("shallow", "deep", "boosting"):
         return "epochs of single networks"
+    if model == "auto" and study == "search":
+        return "nothing to search"
     if split == "official" and data not in SUPPLIED:
         return "needs a supplied test set"
     if split in ("group", "blocks") and data not in GROUPED:

@@ -10,6 +10,8 @@ from wilt_exp.data.dataset import Input
 from wilt_exp.data.features import Features
 from wilt_exp.data.origin import Origin
 from wilt_exp.evaluation.decision import Decision
+from wilt_exp.evaluation.tempering import Tempering
+from wilt_exp.models.adapted import Adapted
 from wilt_exp.models.ensemble import Ensemble
 from wilt_exp.models.frame import Frame
 from wilt_exp.models.kernel_machine import KernelMachine
@@ -62,6 +64,17 @@ def embedded(x, columns, classes, random):
 
 def ensemble(*arguments):
     return Ensemble((network(*arguments), gaussians(*arguments), network(*arguments)))
+
+
+def blend(x, columns, classes, random):
+    """Members of every kind, most with a transform of their own, as `model=auto` makes them."""
+    y, members = random.integers(0, classes, len(x)), []
+    for family, kind, log in ((network, "pca", True), (forest, "pca", False), (tree, "none", True)):
+        transform = Features(kind=kind, log=log).fit(columns, x, y, dense=family is network)
+        classifier = family(transform(x), transform.outputs, classes, random)
+        members.append(Adapted(classifier, transform, Tempering(random.uniform(0.5, 2), 0.001)))
+    members.append(Adapted(boosted(x, columns, classes, random), None, Tempering(1.2, 0.001)))
+    return Adapted(Ensemble(tuple(members), (4, 1, 3, 2)), None, Tempering(1.3, 1e-7))
 
 
 def gaussians(x, columns, classes, random):
@@ -134,7 +147,7 @@ def boosted(*arguments):
 def sample_model(family=network, classes=2, kind="standard", log=False, decision=None, **origin):
     x, random = sample_rows(200, seed=0), np.random.default_rng(1)
     y = random.integers(0, classes, len(x))
-    dense = family not in (tree, forest, boosted)
+    dense = family not in (tree, forest, boosted, blend)
     transform = Features(kind=kind, log=log).fit(INPUTS, x, y, dense=dense)
     frame = Frame(
         target="species",

@@ -7,6 +7,7 @@ from wilt_exp.config.composer import CONF
 from wilt_exp.plugin import check_family
 
 QUICK = {
+    "auto": ["model.effort=low"],
     "shallow": ["trainer.max_epochs=20"],
     "deep": ["model.widths=[8]", "model.dropout=0.2", "trainer.max_epochs=2"],
     "deep_large": ["model.widths=[8]", "model.members=2", "trainer.max_epochs=2"],

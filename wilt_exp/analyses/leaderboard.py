@@ -22,7 +22,7 @@ class Members(Analysis):
         shown = max(readable, key=lambda own: own.metrics["accuracy"], default=board.members[0])
         elements: list[Element] = [_standings(board), *(_verdict(o, board) for o in readable)]
         advice = f"To fit {shown.name} alone (the report has each member's command):"
-        elements += [Text(advice), Text(commands[shown.name])]
+        elements += [Text(advice), Text(commands[shown.name], is_command=True)]
         details = [Table("Each member alone", ["member", "command"], list(commands.items()))]
         if board.left_out:
             details.append(Table("Left out", ["member", "why"], list(board.left_out.items())))

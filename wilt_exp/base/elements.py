@@ -16,6 +16,8 @@ COLOURS = ("#2a6f97", "#d9722b", "#3f8f5b", "#b5446e", "#7b5ea7", "#a08a2d", "#2
 @dataclass(frozen=True)
 class Text:
     text: str
+    is_command: bool = False
+    """Then it is shown so that it can be copied."""
     kind: Literal["Text"] = "Text"
 
 

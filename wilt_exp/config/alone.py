@@ -1,5 +1,6 @@
 """The command that fits one trial of an experiment by itself, without its study."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -55,12 +56,12 @@ class CommandsAlone:
 
     def with_model(self, arm: Arm, overrides: Sequence[str]) -> str:
         """The arm's command, with these overrides in the place of its model's."""
-        own = [c for c in _own_changes(arm) if c.key.partition(".")[0] != "model"]
         if arm.template not in self.untyped:
-            # The record's config has no groups to choose from, so the user must name the data.
-            return f"{PROGRAM} data=... {shlex.join(overrides)}"
+            # A record's config has no groups, so only the user knows the rest of the command.
+            return f"... {shlex.join(overrides)}"
+        own = [change for change in _own_changes(arm) if change.key.partition(".")[0] != "model"]
         own += [_NO_STUDY] if arm.template in self.with_overlay else []
-        return f"{PROGRAM} {shlex.join([*self.flags, *map(str, own), *overrides])}"
+        return train_command([*self.flags, *map(str, own), *overrides])
 
 
 def _own_changes(arm: Arm) -> list[Change]:

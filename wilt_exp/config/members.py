@@ -45,6 +45,8 @@ def checked_members(config: Json, check: Callable[[Json], "Settings"]) -> tuple[
         if lookup(config, "features.clip") is False:
             own = assigned(own, "features.clip", False)
         with blaming_member(name):
+            if is_portfolio(own):
+                raise UserError("A portfolio cannot be a member. List its members instead.")
             settings = _one_fit(check(own))
         members.append(
             Member(
@@ -70,8 +72,6 @@ def blaming_member(name: str) -> Iterator[None]:
 
 def _one_fit(settings: "Settings") -> "Settings":
     model = settings.model
-    if model.capabilities.inner_folds:
-        raise UserError("A portfolio cannot be a member. List its members instead.")
     if getattr(model, "hidden", None) == "auto" or list(model.trials(0)) != [{}]:
         raise UserError("A member is one fit, and this is several. Make each a member of its own.")
     return settings

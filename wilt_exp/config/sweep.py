@@ -14,6 +14,7 @@ from wilt_exp.base.documents import ABSENT, lookup, updated
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.hydra_text import ARM, title
 from wilt_exp.config.composer import Composer, Composition, as_plain, explained
+from wilt_exp.config.default_model import implied_model
 from wilt_exp.config.hydra_state import own_hydra_state
 from wilt_exp.config.limits import check_interpolations
 from wilt_exp.config.overrides import MOST_ARMS, Axis, Change, parse, unknown_key
@@ -27,8 +28,16 @@ _FAMILY_KEYS = ("model.family", "model._target_")
 class Template:
     """A composed config in which plain values can be set at almost no cost."""
 
-    def __init__(self, raw: Json, composition: Composition, composer: Composer) -> None:
+    def __init__(
+        self,
+        raw: Json,
+        composition: Composition,
+        composer: Composer,
+        implied: Sequence[Change] = (),
+    ) -> None:
+        """`implied` are the choices of groups that were made for the user."""
         self.raw, self.composition, self.composer = raw, composition, composer
+        self.implied = implied
         self._mentioned = set(re.findall(r"\w+", " ".join(re.findall(r"\$\{.*?\}", repr(raw)))))
         self._resolved: dict[str, Json] = {}
 
@@ -135,7 +144,7 @@ def _grid(composer: Composer, axes: Sequence[Axis], labels: Keys) -> Iterator[Ar
             labels | {changes[n].key: changes[n].value for n in places if axes[n].sweeps},
             template,
             {changes[n].key: changes[n].value for n in places if is_plain[n]},
-            [changes[n] for n in places],
+            [*template.implied, *(changes[n] for n in places)],
         )
 
 
@@ -150,7 +159,9 @@ def _template(
 ) -> tuple[Template, set[int]]:
     """The config under all but the plain sweeps, and which of the changes apply to it."""
     used = {n for n, axis in enumerate(axes) if axis.is_group}
-    composition = composer.compose([changes[n] for n in sorted(used)])
+    groups = [changes[n] for n in sorted(used)]
+    implied = implied_model(groups, [change.key for change in changes], composer)
+    composition = composer.compose([*implied, *groups])
     raw = composition.config
     family = {
         change.key: change.value
@@ -168,7 +179,7 @@ def _template(
         elif n not in used and (changed := change.applied(raw)) is not None:
             raw = raw if is_plain[n] else changed
             used.add(n)
-    return Template(raw, composition, composer), used
+    return Template(raw, composition, composer, implied), used
 
 
 def _check_free(typed: Collection[str], varied: Collection[str]) -> None:

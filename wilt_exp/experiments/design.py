@@ -14,7 +14,6 @@ from wilt_exp.base.source_files import SourceFile
 from wilt_exp.base.user_code import code_of, notice_edits
 from wilt_exp.config.alone import CommandsAlone
 from wilt_exp.config.composer import Composer, Composition, Sources
-from wilt_exp.config.default_model import with_implied_model
 from wilt_exp.config.launcher import Launcher
 from wilt_exp.config.overrides import Axis, parse
 from wilt_exp.config.settings import checked, is_for_whole_experiment, section
@@ -69,7 +68,6 @@ def design(overrides: Sequence[str], sources: Sources, *, multirun: bool) -> Des
     composer.hydra_overrides = [axis.text for axis in typed if _is_hydra(axis)]
     _check_launcher(typed, composer)
     axes = [axis for axis in typed if not _is_hydra(axis)]
-    axes = with_implied_model(axes, composer)
     first = composer.compose([axis.changes()[0] for axis in latest(axes) if axis.is_group])
     study = _study(first.config, axes)
     _check_axes(typed, multirun or study.sweeps or first.is_multirun)
@@ -78,7 +76,7 @@ def design(overrides: Sequence[str], sources: Sources, *, multirun: bool) -> Des
     top = checked(_TopLevel, {k: config.get(k) for k in ("out", "shards", "tags", "note")}, "")
     sweeps = ["-m"] if any(axis.sweeps for axis in typed) else []
     return Design(
-        title=_title(first, len(arms)),
+        title=_title(arms[0].template.composition, len(arms)),
         arguments=[*sweeps, *sources.flags, *overrides],
         config_dir=sources.config_dir,
         arms=arms,

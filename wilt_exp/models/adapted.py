@@ -33,7 +33,9 @@ class Adapted(Classifier):
         return (self.classifier,)
 
     def size(self) -> dict[str, int]:
-        return self.classifier.size()
+        """A portfolio's member is a model for each fold, so their number gets another name."""
+        sizes = self.classifier.size().items()
+        return {"models" if name == "members" else name: n for name, n in sizes if name != "depth"}
 
     def state(self) -> State:
         inner, inner_arrays = self.classifier.state().nested("classifier")

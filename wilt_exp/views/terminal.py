@@ -64,7 +64,7 @@ def show(record: Record) -> None:
 def print_elements(elements: Sequence[Element]) -> None:
     for element in elements:
         if isinstance(element, Text):
-            output.print(element.text)
+            output.print(element.text, soft_wrap=element.is_command)
         elif isinstance(element, TreeDiagram):
             output.print("\nThe tree", style="bold")
             output.print(Padding.indent(tree_text(element), 2))

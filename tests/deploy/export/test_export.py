@@ -23,6 +23,8 @@ MODELS = {
     "calibrated, log": {"log": True, "decision": CALIBRATED},
     "embedding, pca": {"family": samples.embedded, "classes": 3, "kind": "pca"},
     "ensemble": {"family": samples.ensemble, "classes": 3},
+    "blend": {"family": samples.blend, "classes": 3, "kind": "none"},
+    "blend, calibrated": {"family": samples.blend, "kind": "none", "decision": CALIBRATED},
     "svm": {"family": samples.kernel_machine, "classes": 3},
     "maxlike": {"family": samples.gaussians},
     "tree": {"family": samples.tree, "classes": 3, "kind": "none"},
