@@ -28,9 +28,11 @@ IS_OAK = (Y == "oak").to_numpy()
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("model", ["linear", "forest", "shallow"])
+@pytest.mark.parametrize("model", ["auto", "shallow"])
 def test_scikit_learns_own_checks(model):
-    results = check_estimator(Classifier(f"model={model}"))
+    results = check_estimator(
+        Classifier(f"model={model}", *["model.effort=low"] * (model == "auto"))
+    )
     assert sum(own["status"] == "passed" for own in results) > 50
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from wilt_exp.base.arrays import Floats, Ints
+from wilt_exp.base.threads import map_in_order
 from wilt_exp.evaluation.metrics import label_metrics
 
 MOST_INPUTS = 500
@@ -30,14 +31,14 @@ def permutation_importance(
     shuffles = max(1, min(shuffles, _MOST_SCORES // (len(sample) * class_count)))
     copies, y = np.tile(x[sample], (shuffles, 1)), y[sample]
 
-    def accuracy() -> float:
-        metrics = label_metrics(y, classify(copies).reshape(shuffles, -1), class_count)
+    def accuracy(table: Floats) -> float:
+        metrics = label_metrics(y, classify(table).reshape(shuffles, -1), class_count)
         return float(metrics["balanced_accuracy"].mean())
 
-    intact, falls = accuracy(), []
-    for place in range(inputs):
-        column = copies[:, place].copy()
-        copies[:, place] = rng.permuted(column.reshape(shuffles, -1), axis=1).ravel()
-        falls.append(intact - accuracy())
-        copies[:, place] = column
-    return falls
+    def with_shuffled(place: int) -> Floats:
+        table = copies.copy()
+        table[:, place] = rng.permuted(copies[:, place].reshape(shuffles, -1), axis=1).ravel()
+        return table
+
+    intact = accuracy(copies)
+    return [intact - own for own in map_in_order(accuracy, map(with_shuffled, range(inputs)))]

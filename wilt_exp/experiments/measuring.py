@@ -9,6 +9,7 @@ from wilt_exp.base.arrays import Floats, Ints
 from wilt_exp.base.errors import UserError
 from wilt_exp.evaluation.metrics import label_metrics, score_metrics
 from wilt_exp.experiments.preparation import Prepared
+from wilt_exp.models.library_calls import one_blas_thread
 from wilt_exp.models.saved import Model
 from wilt_exp.record.results import Metrics, Predictions, Side
 
@@ -30,7 +31,8 @@ def measure(prepared: Prepared, side: Side, models: Sequence[Model]) -> Iterator
     step = max(1, _STACKED_SCORES // (len(rows) * len(dataset.classes)))
     for start in range(0, len(models), step):
         some = models[start : start + step]
-        scores = np.array([own.decision.adjust(_sound_scores(own, x)) for own in some])
+        with one_blas_thread():
+            scores = np.array([own.decision.adjust(_sound_scores(own, x)) for own in some])
         predicted = np.array([m.decision.classify(s) for m, s in zip(some, scores, strict=True)])
         if side == "train":
             metrics = [{"accuracy": value} for value in (predicted == y).mean(axis=1).tolist()]

@@ -48,7 +48,7 @@ class Model:
         return self.decision.adjust(self.classifier.scores(self.frame.transform(x)))
 
     def classify(self, x: Floats) -> Ints:
-        if self.decision != Decision():
+        if self.decision.adjusts or self.decision.threshold != Decision.threshold:
             return self.decision.classify(self.scores(x))
         return self.classifier.classify(self.frame.transform(x))
 
