@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
+from wilt_exp.base.arrays import Json
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import Count, Section, Texts
 from wilt_exp.data.dataset import Dataset
@@ -101,5 +102,5 @@ class Member:
             y=problem.y_train,
             source_rows=np.arange(len(problem.y_train)),
         )
-        defaults = self.model.defaults_for(table).items()
-        return replace(self.model, **{key.removeprefix("model."): v for key, v in defaults})
+        defaults: Json = self.model.defaults_for(table)
+        return replace(self.model, **{key.removeprefix("model."): v for key, v in defaults.items()})
