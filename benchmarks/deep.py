@@ -15,7 +15,7 @@ from benchmarks.measure import SHARED_DATA, Figure, run_command, run_python
 from wilt_exp.base.arrays import Json
 from wilt_exp.config.settings import check_settings
 from wilt_exp.experiments.preparation import Prepared, Preparer
-from wilt_exp.models.deep.module import build
+from wilt_exp.models.deep.module import layout_of
 from wilt_exp.models.family import Job, Monitor
 from wilt_exp.models.general.adamw import learning_rate, make_adamw
 from wilt_exp.models.general.fit import hardware_for
@@ -80,7 +80,7 @@ def _targets(results: list[Result], peer: Json) -> Iterator[Figure]:
 
 
 def _loop(job: Job, peer_seconds: float) -> Iterator[Figure]:
-    hardware = hardware_for(job, build(job.model, job.problem))
+    hardware = hardware_for(job, layout_of(job.model, job.problem).build())
     precision = "bf16" if hardware.bf16 else "float32"
     yield Figure("Precision and threads chosen", f"{precision}, {hardware.threads}")
 
@@ -109,7 +109,7 @@ def _fit_seconds(job: Job, monitor: Monitor) -> float:
 def _bare_seconds(job: Job) -> float:
     """The same network, precision, threads and optimizer, with a validation pass each epoch."""
     start, problem, epochs = time.perf_counter(), job.problem, job.trainer.max_epochs
-    network = build(job.model, problem)
+    network = layout_of(job.model, problem).build()
     hardware, adamw = hardware_for(job, network), make_adamw(network, job.optimizer)
     x, y, x_val = map(torch.from_numpy, (problem.x_train, problem.y_train, problem.x_val))
     weights, steps = torch.tensor(job.class_weights).float(), len(y) // batch_size(job)

@@ -6,6 +6,7 @@ defaults:
   - features: standard
   - loss: weighted_mse
   - optimizer: lbfgs
+  - callbacks: null
   - wandb: ${oc.env:WANDB_MODE,disabled}
   - model: shallow
   - data: wilt_derived
@@ -39,6 +40,28 @@ trainer:
   threads: null # null: every core
   accelerator: auto
   precision: auto
+  devices: null # one GPU's number, as in [1]
+  # Lightning's keys; null is its default. Each makes a network train in Lightning's own loop.
+  min_epochs: null
+  max_steps: null
+  max_time: null # for each fit, as DD:HH:MM:SS
+  gradient_clip_val: null
+  gradient_clip_algorithm: null
+  accumulate_grad_batches: null
+  limit_train_batches: null
+  deterministic: null
+  detect_anomaly: null
+  fast_dev_run: null
+  profiler: null # simple or advanced
+  # These act on the steps of your own LightningModule.
+  limit_val_batches: null
+  check_val_every_n_epoch: null
+  val_check_interval: null
+  num_sanity_val_steps: null
+  log_every_n_steps: null # null: 1
+
+callbacks: null # Lightning callbacks by name, each with a _target_
+ckpt_path: null # a .ckpt file to go on training from
 
 decision: # two classes only; all is learned on validation rows
   calibrate: false

@@ -17,6 +17,7 @@ _GROUPS = (
     "model",
     "loss",
     "optimizer",
+    "callbacks",
     "study",
     "experiment",
     "wandb",

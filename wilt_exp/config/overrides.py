@@ -94,7 +94,9 @@ def parse(texts: Sequence[str], loader: ConfigLoader | None = None) -> list[Axis
     """Without a loader, no key counts as a config group."""
     parser = OverridesParser.create(config_loader=loader)
     # Hydra's users write +experiment=, which its own parser refuses where the group has a default.
-    overrides = [_parse_one(parser, re.sub(r"^\+(?=experiment=)", "", text)) for text in texts]
+    overrides = [
+        _parse_one(parser, re.sub(r"^\+(?=(experiment|callbacks)=)", "", text)) for text in texts
+    ]
     return [Axis(own, bool(loader and _is_group(own, loader))) for own in overrides]
 
 

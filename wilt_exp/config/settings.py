@@ -13,12 +13,14 @@ from wilt_exp.base.errors import UserError, suggestion
 from wilt_exp.base.sections import S, Section, Seed, check_section
 from wilt_exp.base.source_files import SourceFile
 from wilt_exp.base.user_code import code_of
+from wilt_exp.config.trainer_keys import trainer_values
 from wilt_exp.data.cleaning import Cleaning
 from wilt_exp.data.dataset import SOURCES, Source
 from wilt_exp.data.features import Features
 from wilt_exp.data.splits import Split
 from wilt_exp.evaluation.policy import Policy
 from wilt_exp.models.family import FAMILIES, Family
+from wilt_exp.models.general.targets import targets_in
 from wilt_exp.models.training import Loss, Optimizer, Trainer
 
 
@@ -34,6 +36,16 @@ class Settings:
     optimizer: Optimizer | None
     trainer: Trainer
     decision: Policy
+
+    def __post_init__(self) -> None:
+        """The same keys on the command line are refused earlier, or left to the other arms."""
+        has_target = self.optimizer is not None and self.optimizer.target
+        keys = [*self.trainer.loop_keys, *(["optimizer._target_"] if has_target else [])]
+        if keys and not self.model.capabilities.lightning:
+            raise UserError(
+                f"{keys[0]} does not apply to model={self.model.family}. Remove it from the config "
+                "file; on the command line of a sweep it goes to the networks alone."
+            )
 
     def for_trial(self, changes: Keys) -> Self:
         """With a family's own values for `seed` or `section.key`, which are not checked again."""
@@ -52,14 +64,19 @@ class Settings:
 
     @property
     def code(self) -> dict[str, SourceFile]:
-        """By module, the user's source behind the model and the loss."""
+        """By module, the user's source behind the model, the loss, the optimizer and callbacks."""
         targets = {"model._target_": self.model.code, "loss._target_": (self.loss.target,)}
+        if optimizer := self.optimizer:
+            targets["optimizer._target_"] = (optimizer.target, *targets_in(optimizer.arguments))
+        for name, callback in self.trainer.callbacks.items():
+            targets[f"callbacks.{name}._target_"] = tuple(targets_in(callback))
         found = (code_of(own, key) for key, paths in targets.items() for own in paths if own)
         return {file.module: file for files in found for file in files}
 
 
 _WHOLE_EXPERIMENT = ("out", "shards", "tags", "note", "study", "analyses", "wandb", "hydra")
-_SECTIONS = {*(field.name for field in fields(Settings)), "study", "analyses", "wandb"}
+_SECTIONS = {*(field.name for field in fields(Settings)), "callbacks", "study", "analyses", "wandb"}
+_LBFGS_KEYS = ("l2", "tolerance", "fused")
 
 
 def is_for_whole_experiment(key: str) -> bool:
@@ -86,10 +103,10 @@ def check_settings(config: Json) -> Settings:
         features=checked(Features, section(config, "features"), "features"),
         model=checked(family_of(config), model, "model"),
         loss=checked(Loss, _with_own_loss(section(config, "loss")), "loss"),
-        optimizer=checked(Optimizer, section(config, "optimizer"), "optimizer")
+        optimizer=checked(Optimizer, _optimizer_values(config), "optimizer")
         if has_optimizer
         else None,
-        trainer=checked(Trainer, section(config, "trainer"), "trainer"),
+        trainer=checked(Trainer, trainer_values(section(config, "trainer"), config), "trainer"),
         decision=checked(Policy, section(config, "decision"), "decision"),
     )
 
@@ -133,7 +150,26 @@ def with_absolute_paths(config: Json) -> Json:
 
     for key in source_of(config).path_keys:
         config = assigned(config, f"data.{key}", absolute(config["data"].get(key)))
+    if config.get("ckpt_path"):
+        config = assigned(config, "ckpt_path", absolute(config["ckpt_path"]))
     return config
+
+
+def inherited_keys(config: Json) -> set[str]:
+    """The keys of the built-in model that the user's own module stands in for."""
+    name = section(config, "model").get("family")
+    return {f"model.{key}" for key in _names(_family(name)) - {"family"}} if name else set()
+
+
+def with_own_optimizer(config: Json) -> Json:
+    """A torch optimizer has none of L-BFGS's keys, and has the usual ones without a `+`."""
+    given = config.get("optimizer")
+    if not (isinstance(given, dict) and given.get("_target_")):
+        return config
+    replaced = ("kind", *(_LBFGS_KEYS if given.get("kind") == "lbfgs" else ()))
+    kept = {key: value for key, value in given.items() if key not in replaced}
+    usual = {"_target_": None, "lr": None, "weight_decay": None, "schedule": "constant"}
+    return config | {"optimizer": usual | kept}
 
 
 def _check_own_keys(config: Json) -> None:
@@ -185,6 +221,17 @@ def _with_own_loss(values: Json) -> Json:
         return values
     arguments = {key: values.pop(key) for key in list(values) if key not in _names(Loss)}
     return values | {"target": target, "arguments": arguments}
+
+
+def _optimizer_values(config: Json) -> Json:
+    values = section(with_own_optimizer(config), "optimizer")
+    if not (target := values.pop("_target_", None)):
+        return values
+    # The parameters always come later, as Hydra's `_partial_` says.
+    values.pop("_partial_", None)
+    schedule = values.pop("schedule", "constant")
+    arguments = {key: value for key, value in values.items() if value is not None}
+    return {"target": target, "schedule": schedule, "arguments": arguments}
 
 
 def _names(kind: type[Section]) -> set[str]:

@@ -17,10 +17,10 @@ from wilt_exp.config.composer import Composer, Composition, as_plain, explained
 from wilt_exp.config.hydra_state import own_hydra_state
 from wilt_exp.config.limits import check_interpolations
 from wilt_exp.config.overrides import MOST_ARMS, Axis, Change, parse, unknown_key
-from wilt_exp.config.settings import Settings, check_settings, family_of, with_absolute_paths
+from wilt_exp.config.settings import Settings, check_settings, with_absolute_paths
+from wilt_exp.config.trainer_keys import asks_for_nothing
+from wilt_exp.config.unused import CHOOSING_KEYS, applicable, why_absent, why_unused
 from wilt_exp.record.sweep import SWEEP, Sweep
-
-_FAMILY_KEYS = ("model.family", "model._target_")
 
 
 class Template:
@@ -37,8 +37,7 @@ class Template:
         return self.composition.choices.get("study")
 
     def has(self, key: str) -> bool:
-        is_used = key not in family_of(self.raw).capabilities.unused_keys
-        return is_used and lookup(self.raw, key) is not ABSENT
+        return not why_unused(key, self.raw) and lookup(self.raw, key) is not ABSENT
 
     def configured(self, values: Keys) -> Json:
         """OmegaConf resolves again only for values that an interpolation might refer to."""
@@ -102,7 +101,8 @@ def expand(
     if not found:
         raise UserError("This study's arms do not apply to this model. Choose another of either.")
     for axis in _unused(axes, found):
-        raise _inapplicable(axis, found[0].config)
+        if not all(asks_for_nothing(own.key, own.value) for own in axis.changes()):
+            raise _inapplicable(axis, found[0].config)
     return [arm for first in found for arm in _recorded_sweep(first)]
 
 
@@ -138,7 +138,7 @@ def _grid(composer: Composer, axes: Sequence[Axis], labels: Keys) -> Iterator[Ar
 
 
 def _is_plain(change: Change) -> bool:
-    if change.prefix or change.key in _FAMILY_KEYS:
+    if change.prefix or change.key in CHOOSING_KEYS:
         return False
     return not isinstance(change.value, dict) and "${" not in str(change.value)
 
@@ -149,17 +149,7 @@ def _template(
     """The config under all but the plain sweeps, and which of the changes apply to it."""
     used = {n for n, axis in enumerate(axes) if axis.is_group}
     composition = composer.compose([changes[n] for n in sorted(used)])
-    raw = composition.config
-    family = {
-        change.key: change.value
-        for change in changes
-        if change.key in _FAMILY_KEYS and change.applied(raw) is not None
-    }
-    ignored = family_of(updated(raw, family)).capabilities.unused_keys
-    if "optimizer" in ignored:
-        raw = raw | {"optimizer": None}
-    if "loss" in ignored:
-        raw = raw | {"loss": {"weights": raw["loss"]["weights"]}}
+    raw, ignored = applicable(composition.config, changes)
     for n, change in enumerate(changes):
         if change.key in ignored:
             used.discard(n)
@@ -183,10 +173,8 @@ def _unused(axes: Sequence[Axis], arms: Sequence[Arm]) -> list[Axis]:
 
 
 def _inapplicable(axis: Axis, config: Json) -> UserError:
-    group = "optimizer" if axis.key.startswith("optimizer.") else axis.key
-    if group in family_of(config).capabilities.unused_keys:
-        family = config["model"]["family"]
-        return UserError(f"{axis.text} does not apply to model={family}. Drop it.")
+    if reason := why_unused(axis.key, config) or why_absent(axis.key):
+        return UserError(f"{axis.text} {reason}")
     return unknown_key(axis.key, config)
 
 

@@ -58,6 +58,7 @@ class Fitter:
     _unstored_load: _Load = field(default_factory=_Load)
     _tried: set[str] = field(default_factory=set)
     _warmed: set[object] = field(default_factory=set)
+    _told: set[str] = field(default_factory=set)
 
     def fit(self, selections: Sequence[Selection], pruner: MedianPruner | None) -> Iterator[Result]:
         """Yields each failure as it happens, once all that came before it is stored."""
@@ -134,7 +135,9 @@ class Fitter:
         self, jobs: list[Job], owners: dict[int, Selection], pruner: MedianPruner | None
     ) -> list[Fit]:
         selections = {job.trial: owners[job.trial] for job in jobs}
-        monitor = FitMonitor(self.folder, selections, self.advance, self.listener, pruner)
+        monitor = FitMonitor(
+            self.folder, selections, self.advance, self.listener, pruner, self._told
+        )
         model = jobs[0].model
         fits = model.fit_together(jobs, monitor) if len(jobs) > 1 else [model.fit(jobs[0], monitor)]
         monitor.progress(1)

@@ -101,7 +101,7 @@ def validation_need(settings: Settings) -> str | None:
         return "Calibration or a chosen threshold"
     if settings.trainer.patience and settings.model.capabilities.early_stopping:
         return "trainer.patience"
-    return settings.model.needs_validation
+    return settings.trainer.needs_validation or settings.model.needs_validation
 
 
 def settled_val(settings: Settings, *, ranked: bool) -> Keys:

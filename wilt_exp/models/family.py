@@ -14,7 +14,14 @@ from wilt_exp.base.plugins import Plugins, import_path
 from wilt_exp.base.sections import Section
 from wilt_exp.data.dataset import Dataset, Input
 from wilt_exp.models.classifier import Classifier
-from wilt_exp.models.training import Loss, Optimizer, Trainer
+from wilt_exp.models.training import LOOP_KEYS, Loss, Optimizer, Trainer
+
+_LIGHTNING_KEYS = (
+    "callbacks",
+    "ckpt_path",
+    "optimizer._target_",
+    *(f"trainer.{key}" for key in ("devices", *LOOP_KEYS)),
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -70,7 +77,8 @@ class Fit:
     measured). The losses leave out the L2 penalty."""
     best_epoch: int | None = None
     stop: str | None = None
-    """Why it ended: max_epochs, tolerance, patience, no_descent, non_finite or pruned."""
+    """Why it ended: max_epochs, tolerance, patience, no_descent, non_finite or pruned; in
+    Lightning's own loop also max_steps, max_time or callback."""
     figures: Mapping[str, float] = field(default_factory=dict)
     """More columns for `trials.csv`."""
     calibrated: bool = False
@@ -90,6 +98,13 @@ class Monitor:
     def checkpoint(self, job: Job) -> Path | None:
         """A file in which a slow fit keeps its progress, and finds it after an interruption."""
         return None
+
+    def own_folder(self, job: Job) -> Path | None:
+        """A place in the record for files that the user asked of this fit. It may not exist yet."""
+        return None
+
+    def tell(self, news: str) -> None:
+        """Say something about the way of fitting, once however many fits repeat it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +127,8 @@ class Capabilities:
     """It takes `trainer.patience`."""
     last_epoch: bool = False
     """It also gives the classifier of its last epoch."""
+    lightning: bool = False
+    """It takes `callbacks`, `ckpt_path`, `optimizer._target_` and Lightning's `trainer` keys."""
 
     @property
     def unused_keys(self) -> tuple[str, ...]:
@@ -123,7 +140,7 @@ class Capabilities:
             "trainer.precision": self.accelerator,
             "trainer.max_epochs": self.curves,
             "trainer.patience": self.early_stopping,
-        }
+        } | dict.fromkeys(_LIGHTNING_KEYS, self.lightning)
         return tuple(key for key, is_taken in takes.items() if not is_taken)
 
 
@@ -135,6 +152,7 @@ NETWORK = Capabilities(
     curves=True,
     early_stopping=True,
     last_epoch=True,
+    lightning=True,
 )
 
 

@@ -28,6 +28,8 @@ TRIALS, CURVES, PREDICTIONS, ROWS = "trials.csv", "curves.parquet", "predictions
 MODEL, REPORT = "model.safetensors", "report.html"
 
 LOCK, ERRORS, CHECKPOINTS = ".lock", "errors", "checkpoints"
+LIGHTNING = "lightning"
+"""What a trial's callbacks wrote. Nothing in it is ever opened unless `ckpt_path` names it."""
 
 
 def is_record(folder: Path) -> bool:

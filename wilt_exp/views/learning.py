@@ -6,7 +6,7 @@ import numpy as np
 
 from wilt_exp.base.arrays import Floats, Json
 from wilt_exp.base.charts import band, line, vertical
-from wilt_exp.base.elements import Cell, Chart, Element, Table, axes, colour
+from wilt_exp.base.elements import Cell, Chart, Element, Table, Text, axes, colour
 from wilt_exp.record.record import Record
 
 Curves = Mapping[str, Floats]
@@ -14,12 +14,17 @@ Curves = Mapping[str, Floats]
 _SIDES = {"train/loss": "training", "val/loss": "validation"}
 _MOST_EPOCHS = 500
 _MOST_CURVES = 2000
+_MOST_LOGGED = 24
+_MEASURED = (*_SIDES, "val/accuracy", "val/macro_f1")
 _STOPS = {
     "max_epochs": "it reached trainer.max_epochs",
     "tolerance": "the loss fell by less than optimizer.tolerance",
     "patience": "no better epoch came within trainer.patience",
     "no_descent": "no step lowered the loss",
     "non_finite": "a step was not finite, so the last good point was kept",
+    "max_steps": "it reached trainer.max_steps or trainer.fast_dev_run",
+    "max_time": "it reached trainer.max_time",
+    "callback": "a callback, such as EarlyStopping, or the module asked for it",
     "pruned": "the search pruned it",
 }
 BAND_NOTE = "The median and the middle 80%. A fit that has stopped keeps its last value."
@@ -40,6 +45,7 @@ def learning_charts(record: Record) -> list[Element]:
         if _has(own, "val/macro_f1"):
             traces = curve_traces([own], "val/macro_f1", "validation", colour(1))
             charts.append(Chart("Macro F1 by epoch", traces, axes("epoch", "macro F1") | mark))
+        charts += _logged_charts(own, mark)
     if len(curves) > 1:
         layout = axes("epoch", "loss", yaxis={"rangemode": "tozero"})
         charts.append(
@@ -84,6 +90,20 @@ def aligned(curves: Sequence[Floats]) -> tuple[Floats, Floats]:
     longest = max(map(len, curves))
     epochs = np.unique(np.linspace(0, longest - 1, min(longest, _MOST_EPOCHS)).round().astype(int))
     return epochs, np.array([curve.take(epochs, mode="clip") for curve in curves])
+
+
+def _logged_charts(curves: Curves, mark: Json) -> list[Element]:
+    """What a module or a callback logged, at the epochs in which it did."""
+    known = {name: np.flatnonzero(~np.isnan(values)) for name, values in curves.items()}
+    names = [name for name, epochs in known.items() if len(epochs) and name not in _MEASURED]
+    charts: list[Element] = []
+    for name in names[:_MOST_LOGGED]:
+        epochs = known[name][:: len(known[name]) // _MOST_EPOCHS + 1]
+        trace = line(name, epochs, curves[name][epochs], colour(2), markers=len(epochs) == 1)
+        charts.append(Chart(f"{name} by epoch", [trace], axes("epoch", name) | mark))
+    if left := names[_MOST_LOGGED:]:
+        charts.append(Text(f"curves.parquet has {len(left):,} more logged curves."))
+    return charts
 
 
 def _has(curves: Curves, name: str) -> bool:

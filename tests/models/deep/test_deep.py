@@ -19,7 +19,7 @@ from tests.models.general.jobs import (
     same_weights,
 )
 from wilt_exp.base.errors import UserError
-from wilt_exp.models.deep.module import DeepModule
+from wilt_exp.models.deep.module import DeepModule, layout_of
 from wilt_exp.models.deep.waves import choose_waves
 from wilt_exp.models.general.hardware import torch_threads
 from wilt_exp.models.network import scores_of
@@ -36,7 +36,7 @@ from wilt_exp.models.network import scores_of
 def test_the_saved_network_scores_as_the_torch_module(classes, **settings):
     torch.manual_seed(0)
     problem = blobs(classes)
-    module = DeepModule(deep(**settings), problem)
+    module = DeepModule(layout_of(deep(**settings), problem))
     with torch.no_grad(), torch_threads(1):
         for values in module.parameters():
             values += 0.3 * torch.randn_like(values)
@@ -49,7 +49,7 @@ def test_the_saved_network_scores_as_the_torch_module(classes, **settings):
 
 def test_layers_start_he_normal_with_their_own_dropout():
     torch.manual_seed(0)
-    steps = DeepModule(deep(widths=(200, 300, 4), dropout=(0.3, 0.2)), blobs()).steps
+    steps = DeepModule(layout_of(deep(widths=(200, 300, 4), dropout=(0.3, 0.2)), blobs())).steps
     second = [step for step in steps if isinstance(step, torch.nn.Linear)][1]
     assert second.weight.std().item() == pytest.approx((2 / 200) ** 0.5, rel=0.02)
     assert [step.p for step in steps if isinstance(step, torch.nn.Dropout)] == [0.3, 0.2, 0.2]

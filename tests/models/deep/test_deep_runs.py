@@ -11,7 +11,7 @@ import pytest
 import wilt_exp
 from wilt_exp.base.errors import Interrupted, UserError
 from wilt_exp.data.covertype import Covertype
-from wilt_exp.models.general.learner import Learner
+from wilt_exp.models.general.fitting import Fitting
 
 QUICK = ("model.widths=[32,16]", "trainer.max_epochs=4")
 
@@ -58,15 +58,15 @@ def test_deep_large_is_a_committee_trained_with_adamw(tmp_path):
 
 def test_an_interrupted_run_goes_on_from_its_last_epoch(tmp_path, monkeypatch):
     whole = wilt_exp.run("model=deep", *QUICK, out=tmp_path / "whole")
-    judge, judged = Learner.judge, []
+    judge, judged = Fitting.judge, []
 
-    def interrupting(learner, figures):
-        judged.append(learner.history.epoch + 1)
+    def interrupting(fitting, *epoch):
+        judged.append(fitting.history.epoch + 1)
         if len(judged) == 3:
             raise Interrupted(signal.SIGINT)
-        return judge(learner, figures)
+        return judge(fitting, *epoch)
 
-    monkeypatch.setattr(Learner, "judge", interrupting)
+    monkeypatch.setattr(Fitting, "judge", interrupting)
     with pytest.raises(Interrupted):
         wilt_exp.run("model=deep", *QUICK, out=tmp_path / "r")
     resumed = wilt_exp.run("model=deep", *QUICK, out=tmp_path / "r")

@@ -1,6 +1,7 @@
 """A fitted module of the user's own. Torch loads only when one is built."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -8,8 +9,10 @@ import numpy as np
 
 from wilt_exp.base.arrays import Floats
 from wilt_exp.base.errors import UserError
-from wilt_exp.base.user_code import blaming, locate_callable
+from wilt_exp.base.user_code import blaming, locate_callable, parameter_names
 from wilt_exp.models.classifier import Classifier, State, untrusted
+from wilt_exp.models.custom.own_steps import has_own_steps
+from wilt_exp.models.general.targets import instantiated
 from wilt_exp.models.network import scores_of
 
 if TYPE_CHECKING:
@@ -31,18 +34,35 @@ class Blueprint:
     arguments: dict[str, Any]
 
     def build(self) -> "nn.Module":
-        """A new module in evaluation mode, tried on a few rows."""
+        """A new module, tried on a few rows."""
         import torch
+
+        from wilt_exp.models.general.modes import evaluating
 
         make, rows = locate_callable(self.target, "model._target_"), 3
         with blaming(self.target, _USAGE), torch.no_grad():
-            module = make(inputs=self.inputs, outputs=self.outputs, **self.arguments).eval()
-            shape = tuple(module(torch.zeros(rows, self.inputs)).shape)
-        if shape != (rows, self.outputs):
+            module = make(**self._arguments_for(make))
+            with evaluating(module):
+                shape = tuple(module(torch.zeros(rows, self.inputs)).shape)
+        if has_own_steps(type(module)) and not has_own_steps(make):
+            raise UserError(
+                f"{self.target} returns a LightningModule, whose steps would not be run. Name its "
+                f"class, {type(module).__name__}, as model._target_."
+            )
+        # Two classes may have a logit each.
+        if shape not in ((rows, self.outputs), (rows, max(self.outputs, 2))):
             raise UserError(f"{self.target} returned {shape}, not {rows, self.outputs}. {_USAGE}")
         if not any(values.requires_grad for values in module.parameters()):
             raise UserError(f"{self.target} has nothing to learn. {_USAGE}")
         return module
+
+    def _arguments_for(self, make: Callable[..., Any]) -> dict[str, Any]:
+        """A LightningModule is often written before it meets us, as Hydra would build it."""
+        sizes = {"inputs": self.inputs, "outputs": self.outputs}
+        if not has_own_steps(make):
+            return sizes | self.arguments
+        named = {key: size for key, size in sizes.items() if key in parameter_names(make)}
+        return named | instantiated(self.arguments, "model")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +73,13 @@ class CustomNetwork(Classifier):
     @classmethod
     def copying(cls, blueprint: Blueprint, module: "nn.Module") -> Self:
         return cls(blueprint, copy.deepcopy(module))
+
+    @classmethod
+    def like(cls, blueprint: Blueprint, module: "nn.Module") -> Self:
+        """A new module with the same weights: a trained LightningModule holds much besides."""
+        fresh = blueprint.build().eval()
+        fresh.load_state_dict(module.state_dict())
+        return cls(blueprint, fresh)
 
     def scores(self, x: Floats) -> Floats:
         import torch
@@ -85,7 +112,7 @@ class CustomNetwork(Classifier):
 
         # Building draws starting weights, which must not disturb a fit in another thread.
         with seeded(0):
-            module = blueprint.build()
+            module = blueprint.build().eval()
         with blaming(blueprint.target, "Restore the code from the folder code/ of its record."):
             # Saving turns a scalar into an array of one, which torch takes back.
             module.load_state_dict({name: torch.tensor(a) for name, a in state.arrays.items()})

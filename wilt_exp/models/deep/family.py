@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 from typing import Annotated, ClassVar, Literal
 
@@ -12,7 +11,7 @@ from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import Count, Fraction, as_list
 from wilt_exp.models.family import Fit, Job, Monitor
 from wilt_exp.models.general.family import TorchFamily
-from wilt_exp.models.general.sizing import batch_size, epochs, optimizer_of
+from wilt_exp.models.general.sizing import batch_size, epochs, is_full_batch
 
 MAX_LAYERS = 100
 MAX_WEIGHTS = 100_000_000
@@ -44,7 +43,8 @@ class Deep(TorchFamily):
                 raise UserError(f"model.{key} takes 1 to {MAX_LAYERS} values; got {len(values)}.")
 
     def check(self, job: Job) -> None:
-        if optimizer_of(job).kind == "lbfgs" and (any(self.dropout) or self.smoothing):
+        super().check(job)
+        if is_full_batch(job) and (any(self.dropout) or self.smoothing):
             raise UserError(
                 "Dropout and smoothing need optimizer=adamw. For L-BFGS, add model.dropout=0 "
                 "model.smoothing=0."
@@ -66,14 +66,16 @@ class Deep(TorchFamily):
         return min(1.0, self.members * super().effort(job))
 
     def fit(self, job: Job, monitor: Monitor) -> Fit:
-        from wilt_exp.models.deep.module import build, fold
+        from wilt_exp.models.deep.module import fold, layout_of
         from wilt_exp.models.general.fit import fit_module
 
+        layout = layout_of(self, job.problem)
         return fit_module(
             job,
-            partial(build, self, job.problem),
+            layout.build,
             fold,
             monitor,
+            layout=layout,
             max_epochs=epochs(job),
             best_by=self.best_by,
             smoothing=self.smoothing,

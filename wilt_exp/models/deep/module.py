@@ -12,6 +12,7 @@ from wilt_exp.models.deep.waves import choose_waves, two_valued
 from wilt_exp.models.ensemble import Ensemble
 from wilt_exp.models.family import Problem
 from wilt_exp.models.general.committee import Committee
+from wilt_exp.models.general.layouts import DeepLayout
 from wilt_exp.models.general.sizing import output_count
 from wilt_exp.models.network import Embedding, Network
 
@@ -19,28 +20,27 @@ from wilt_exp.models.network import Embedding, Network
 class DeepModule(nn.Module):
     """The embedding; for each width linear, ReLU, batch normalisation, dropout; a linear output."""
 
-    def __init__(self, model: Deep, problem: Problem) -> None:
+    def __init__(self, layout: DeepLayout) -> None:
         super().__init__()
-        self.embedding = choose_waves(problem.x_train, model.frequencies)
-        owners = np.arange(problem.x_train.shape[1])
+        self.embedding = layout.embedding
+        owners = np.arange(layout.inputs)
         self.steps = nn.Sequential()
         if self.embedding is not None:
             self.steps.append(_Embed(self.embedding))
             owners = np.concatenate([owners, self.embedding.columns])
         inputs = len(owners)
-        for number, width in enumerate(model.widths):
+        for number, width in enumerate(layout.widths):
             layer = _he_linear(inputs, width)
-            if model.gates and number == 0:
-                parametrize.register_parametrization(
-                    layer, "weight", _Gates(problem.x_train, owners)
-                )
+            if layout.gate_limits and number == 0:
+                gates = _Gates(layout.gate_limits, owners)
+                parametrize.register_parametrization(layer, "weight", gates)
             self.steps.extend([layer, nn.ReLU(inplace=True)])
-            if model.batch_norm:
+            if layout.batch_norm:
                 self.steps.append(nn.BatchNorm1d(width))
-            if rate := model.dropout[min(number, len(model.dropout) - 1)]:
+            if rate := layout.dropout[min(number, len(layout.dropout) - 1)]:
                 self.steps.append(nn.Dropout(rate))
             inputs = width
-        self.steps.append(nn.Linear(inputs, output_count(problem)))
+        self.steps.append(nn.Linear(inputs, layout.outputs))
 
     def forward(self, x: Tensor) -> Tensor:
         """(rows, columns) -> logits (rows, outputs)."""
@@ -83,22 +83,40 @@ class _Gates(nn.Module):
     owners: Tensor
     limits: Tensor
 
-    def __init__(self, x: Floats, owners: Ints) -> None:
+    def __init__(self, limits: list[float], owners: Ints) -> None:
         super().__init__()
-        # Standardising makes a rare category hundreds of units high, and each step on it as large.
-        limits = np.where(two_valued(x), 2 / np.maximum(np.ptp(x, axis=0), 2), 1)
         self.register_buffer("limits", torch.tensor(limits).float(), persistent=False)
         self.register_buffer("owners", torch.tensor(owners), persistent=False)
         # As a matrix, the gates are subject to weight decay.
-        self.gates = nn.Parameter(torch.ones(1, x.shape[1]))
+        self.gates = nn.Parameter(torch.ones(1, len(limits)))
 
     def forward(self, weights: Tensor) -> Tensor:
         # Adam moves all gates at one pace, and the cube lets them draw apart within a few epochs.
         return weights * (self.gates**3 * self.limits).index_select(1, self.owners)
 
 
-def build(model: Deep, problem: Problem) -> nn.Module:
-    members = [DeepModule(model, problem) for _ in range(model.members)]
+def layout_of(model: Deep, problem: Problem) -> DeepLayout:
+    x = problem.x_train
+    waves = choose_waves(x, model.frequencies)
+    return DeepLayout(
+        inputs=x.shape[1],
+        widths=model.widths,
+        outputs=output_count(problem),
+        batch_norm=model.batch_norm,
+        dropout=model.dropout,
+        members=model.members,
+        waves={name: own.tolist() for name, own in vars(waves).items()} if waves else None,
+        gate_limits=_gate_limits(x).tolist() if model.gates else None,
+    )
+
+
+def _gate_limits(x: Floats) -> Floats:
+    """Standardising makes a rare category hundreds of units high, and each step on it as large."""
+    return np.where(two_valued(x), 2 / np.maximum(np.ptp(x, axis=0), 2), 1)
+
+
+def build(layout: DeepLayout) -> nn.Module:
+    members = [DeepModule(layout) for _ in range(layout.members)]
     return members[0] if len(members) == 1 else Committee(members)
 
 

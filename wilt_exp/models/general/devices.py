@@ -10,9 +10,16 @@ _ARCHITECTURE = re.compile(r"(sm|compute)_(\d+)(\d)([af]?)")
 """An entry of `torch.cuda.get_arch_list()`, such as sm_86, sm_90a or compute_120."""
 
 
-def choose_device(accelerator: str, shard: int) -> torch.device:
-    """The shards of a plan take the usable GPUs in turn."""
+def choose_device(accelerator: str, shard: int, devices: tuple[int] | None) -> torch.device:
+    """The shards of a plan take the usable GPUs in turn, unless `devices` names one."""
     visible = [] if accelerator == "cpu" else visible_gpus()
+    if devices:
+        if devices[0] not in visible or not _has_kernels(devices[0]):
+            raise UserError(
+                f"trainer.devices={list(devices)} names a GPU that torch cannot use; it finds "
+                f"{len(visible)}, numbered from 0. Drop it, or use trainer.devices=1."
+            )
+        visible = list(devices)
     if usable := [gpu for gpu in visible if _has_kernels(gpu)]:
         return torch.device("cuda", usable[shard % len(usable)])
     if accelerator != "gpu":

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from wilt_exp.models.family import NETWORK, Capabilities, Family, Job
+from wilt_exp.models.general.requirements import check_loop
 from wilt_exp.models.general.sizing import batch_size, epochs, optimizer_of
 
 _FULL_EFFORT_STEPS = 10_000
@@ -18,6 +19,7 @@ class TorchFamily(Family, ABC):
 
     def check(self, job: Job) -> None:
         optimizer_of(job)
+        check_loop(job)
 
     def effort(self, job: Job) -> float:
         rows = len(job.problem.y_train)

@@ -37,7 +37,7 @@ class Hardware:
         cls, trainer: Trainer, work: int, *, exact: bool, networks: int = 1, shard: int = 0
     ) -> Self:
         """`work` is each of the `networks`'. `exact` rules out bf16 unless it is asked for."""
-        device = choose_device(trainer.accelerator, shard)
+        device = choose_device(trainer.accelerator, shard, trainer.devices)
         pays = not exact and work >= _BF16_FROM and _has_fast_bf16(device)
         bf16 = pays if trainer.precision == "auto" else trainer.precision == "bf16"
         shares = device.type == "cpu" and work >= _WORKERS_FROM

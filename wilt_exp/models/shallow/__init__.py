@@ -12,6 +12,8 @@ from wilt_exp.base.arrays import Keys
 from wilt_exp.base.errors import UserError
 from wilt_exp.data.dataset import Dataset
 from wilt_exp.models.family import NETWORK, Capabilities, Family, Fit, Job, Monitor
+from wilt_exp.models.general.requirements import check_loop, loop_keys
+from wilt_exp.models.general.sizing import epochs_or
 from wilt_exp.models.shallow.sizing import default_neurons, default_step
 from wilt_exp.models.shallow.start import Shape, starting_weights
 
@@ -83,6 +85,7 @@ class Shallow(Family):
     def check(self, job: Job) -> None:
         if job.optimizer is None or (job.loss.kind is None and job.loss.target is None):
             raise UserError("model=shallow needs a loss and an optimizer. Choose both.")
+        check_loop(job)
 
     def effort(self, job: Job) -> float:
         work = _shape(job).parameters * len(job.problem.y_train) * _epochs(job) / _BATCH_WORK
@@ -109,6 +112,8 @@ class Shallow(Family):
             return self.fit_together([job], monitor)[0]
         from wilt_exp.models.general.fit import fit_network
 
+        if (keys := _hardware_keys(job)) and not loop_keys(job):
+            monitor.tell(f"For {keys[0]}, the general module trains instead of the fused kernel.")
         start = _shape(job).network(starting_weights(_shape(job), job.seed))
         return fit_network(job, start, _epochs(job), monitor)
 
@@ -132,8 +137,19 @@ def _is_fused(job: Job) -> bool:
         and optimizer.kind == "lbfgs"
         and optimizer.fused
         and job.loss.target is None
-        and job.trainer.accelerator != "gpu"
+        and not _hardware_keys(job)
+        and not loop_keys(job)
     )
+
+
+def _hardware_keys(job: Job) -> list[str]:
+    """Those that ask for more than the fused kernel's float32 on the CPU."""
+    asked = {
+        "trainer.accelerator": job.trainer.accelerator == "gpu",
+        "trainer.devices": job.trainer.devices is not None,
+        "trainer.precision": job.trainer.precision == "bf16",
+    }
+    return [key for key, is_asked in asked.items() if is_asked]
 
 
 def _shape(job: Job) -> Shape:
@@ -144,7 +160,7 @@ def _shape(job: Job) -> Shape:
 
 
 def _epochs(job: Job) -> int:
-    return job.trainer.max_epochs or _DEFAULT_EPOCHS
+    return epochs_or(job, _DEFAULT_EPOCHS)
 
 
 FAMILY = Shallow

@@ -1,0 +1,4 @@
+defaults:
+  - model_checkpoint
+  - early_stopping
+  - learning_rate_monitor
