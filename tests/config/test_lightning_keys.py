@@ -54,6 +54,7 @@ def test_lightnings_spellings(key, typed, value):
         ("model=boosting trainer.max_time=00:00:01:00", "does not apply to model=boosting"),
         ("model=tree ckpt_path=a.ckpt", "does not apply to model=tree"),
         ("model=linear +optimizer._target_=torch.optim.SGD", "does not apply to model=linear"),
+        ("trainer=gpu", "trainer.accelerator=gpu"),
         ("trainer.devices=2", "one device.* hydra/launcher"),
         ("trainer.strategy=ddp", "one device.* hydra/launcher"),
         ("+trainer.strategy=ddp", "one device.* hydra/launcher"),

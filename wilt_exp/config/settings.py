@@ -175,6 +175,11 @@ def with_own_optimizer(config: Json) -> Json:
 def _check_own_keys(config: Json) -> None:
     if isinstance(config.get("experiment"), dict):
         raise UserError("An experiment's file must begin with the line `# @package _global_`.")
+    if isinstance(config.get("trainer"), str):
+        raise UserError(
+            f"trainer={config['trainer']} is not available: trainer has keys, not options. Set "
+            "them one by one, as in trainer.accelerator=gpu."
+        )
     for key in config.keys() - _SECTIONS:
         if isinstance(config[key], dict):
             _check_own_section(str(key))

@@ -1,6 +1,7 @@
 """The `loss`, `optimizer` and `trainer` sections."""
 
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -149,11 +150,11 @@ class Trainer(LoopOptions):
     def free_keys(self) -> tuple[str, ...]:
         return ("threads", "ckpt_path")
 
-    @property
-    def loop_keys(self) -> list[str]:
+    @cached_property
+    def loop_keys(self) -> tuple[str, ...]:
         """The config keys that are set here and that only Lightning's own loop can honour."""
         beside = [key for key in ("callbacks", "ckpt_path") if getattr(self, key)]
-        return [*beside, *(f"trainer.{key}" for key in self.loop_options)]
+        return (*beside, *(f"trainer.{key}" for key in self.loop_options))
 
     @property
     def needs_validation(self) -> str | None:

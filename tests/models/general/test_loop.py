@@ -40,7 +40,7 @@ def callback(name, **arguments):
 
 @pytest.fixture
 def data(tmp_path):
-    return as_data(plots().drop(columns=["stand", "soil", "nir"]), tmp_path / "plots.csv")
+    return as_data(plots().drop(columns=["stand", "soil"]).fillna(0), tmp_path / "plots.csv")
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_lbfgs_refuses_clipping_from_a_config_file_too():
 def test_each_trials_checkpoint_loads_in_plain_lightning(train, data, model, capsys):
     record = train(*data, *model, "callbacks=default", "trainer.max_epochs=4", "seed=0,1")
     assert capsys.readouterr().err.count("For callbacks, the general module trains") == 1
-    x = np.random.default_rng(0).normal(size=(5, 3)).astype(np.float32)
+    x = np.random.default_rng(0).normal(size=(5, 2)).astype(np.float32)
     for trial in (0, 1):
         (best,) = (record.path / f"lightning/trial_{trial}/checkpoints").glob("epoch=*.ckpt")
         module = NetworkModule.load_from_checkpoint(best, weights_only=True)

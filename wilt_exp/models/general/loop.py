@@ -38,7 +38,7 @@ def run_loop(module: pl.LightningModule, fitting: Fitting, monitor: Monitor) -> 
         training_loader(fitting),
         validation_loader(fitting, BLOCK_ROWS if is_ours else fitting.course.batch_size),
     )
-    with _empty_folder(monitor.own_folder(job)) as folder, _keeping_torch_flags():
+    with _empty_folder(job, monitor) as folder, _keeping_torch_flags():
         options = _options(job, folder) | _callback_options(job, folder, recorder)
         if is_ours:
             options["num_sanity_val_steps"] = 0
@@ -129,13 +129,13 @@ def explaining(subject: str, advice: str) -> Iterator[None]:
 
 
 @contextmanager
-def _empty_folder(folder: Path | None) -> Iterator[Path]:
+def _empty_folder(job: Job, monitor: Monitor) -> Iterator[Path]:
     """An interrupted attempt may have left files, and under SLURM Lightning would open some."""
-    if folder is None:
+    if (folder := monitor.own_folder(job)) is None:
         with TemporaryDirectory() as temporary:
             yield Path(temporary)
     else:
-        if folder.exists():
+        if folder.exists() and not Path(job.trainer.ckpt_path or "").is_relative_to(folder):
             shutil.rmtree(folder)
         yield folder
 

@@ -49,7 +49,7 @@ class Recorder(pl.Callback):
         if not self._report():
             raise Abandoned("pruned")
 
-    def on_train_batch_end(self, trainer: pl.Trainer, *arguments: object) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, trainer: pl.Trainer, *arguments: object) -> None:
         self._snapshot = None
         self.monitor.progress(min(trainer.global_step / trainer.estimated_stepping_batches, 1))
 
@@ -70,7 +70,8 @@ class Recorder(pl.Callback):
     def conclude(self, trainer: pl.Trainer) -> None:
         """After a loop that ran to its end, which a hook may have left with other weights."""
         fitting, history = self.fitting, self.fitting.history
-        _check_monitors(trainer)
+        if not fitting.job.trainer.fast_dev_run:
+            _check_monitors(trainer)
         history.stop = history.stop or _why_stopped(trainer, history.epoch)
         self._report()
         weights = fitting.network.to(fitting.course.hardware.device).state_dict()
@@ -106,7 +107,7 @@ class Recorder(pl.Callback):
 
 def _check_monitors(trainer: pl.Trainer) -> None:
     """Without a validation loop, Lightning would only warn, and write no checkpoint."""
-    if sum(trainer.num_val_batches) or trainer.fast_dev_run:
+    if sum(trainer.num_val_batches):
         return
     for callback in trainer.checkpoint_callbacks:
         name = callback.monitor if isinstance(callback, ModelCheckpoint) else None
