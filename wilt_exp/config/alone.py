@@ -11,7 +11,7 @@ from wilt_exp.config.composer import Composer
 from wilt_exp.config.overrides import Change, parse
 from wilt_exp.config.settings import is_for_whole_experiment
 from wilt_exp.config.sweep import Arm, Template, expand
-from wilt_exp.record.files import PROGRAM
+from wilt_exp.record.commands import train_command
 
 _NO_STUDY = Change("", "study", "none")
 
@@ -52,7 +52,16 @@ class CommandsAlone:
             if given.get(key, ABSENT) != value and not is_for_whole_experiment(key)
         ]
         final = {change.key: str(change) for change in (*own, *further)}
-        return f"{PROGRAM} {shlex.join([*self.flags, *final.values()])}".strip()
+        return train_command([*self.flags, *final.values()])
+
+    def with_model(self, arm: Arm, overrides: Sequence[str]) -> str:
+        """The arm's command, with these overrides in the place of its model's."""
+        if arm.template not in self.untyped:
+            # A record's config has no groups, so only the user knows the rest of the command.
+            return f"... {shlex.join(overrides)}"
+        own = [change for change in _own_changes(arm) if change.key.partition(".")[0] != "model"]
+        own += [_NO_STUDY] if arm.template in self.with_overlay else []
+        return train_command([*self.flags, *map(str, own), *overrides])
 
 
 def _own_changes(arm: Arm) -> list[Change]:

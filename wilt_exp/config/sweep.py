@@ -14,9 +14,11 @@ from wilt_exp.base.documents import ABSENT, lookup, updated
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.hydra_text import ARM, title
 from wilt_exp.config.composer import Composer, Composition, as_plain, explained
+from wilt_exp.config.default_model import implied_model
 from wilt_exp.config.hydra_state import own_hydra_state
 from wilt_exp.config.limits import check_interpolations
 from wilt_exp.config.overrides import MOST_ARMS, Axis, Change, parse, unknown_key
+from wilt_exp.config.portfolio import with_member_sections
 from wilt_exp.config.settings import Settings, check_settings, with_absolute_paths
 from wilt_exp.config.trainer_keys import asks_for_nothing
 from wilt_exp.config.unused import CHOOSING_KEYS, applicable, why_absent, why_unused
@@ -26,8 +28,16 @@ from wilt_exp.record.sweep import SWEEP, Sweep
 class Template:
     """A composed config in which plain values can be set at almost no cost."""
 
-    def __init__(self, raw: Json, composition: Composition) -> None:
-        self.raw, self.composition = raw, composition
+    def __init__(
+        self,
+        raw: Json,
+        composition: Composition,
+        composer: Composer,
+        implied: Sequence[Change] = (),
+    ) -> None:
+        """`implied` are the choices of groups that were made for the user."""
+        self.raw, self.composition, self.composer = raw, composition, composer
+        self.implied = implied
         self._mentioned = set(re.findall(r"\w+", " ".join(re.findall(r"\$\{.*?\}", repr(raw)))))
         self._resolved: dict[str, Json] = {}
 
@@ -46,7 +56,8 @@ class Template:
         }
         if (key := repr(early)) not in self._resolved:
             self._resolved[key] = self._resolve(updated(self.raw, early))
-        return with_absolute_paths(updated(self._resolved[key], values))
+        config = with_absolute_paths(updated(self._resolved[key], values))
+        return with_member_sections(config, self.composer)
 
     def _resolve(self, raw: Json) -> Json:
         if not self._mentioned:
@@ -133,7 +144,7 @@ def _grid(composer: Composer, axes: Sequence[Axis], labels: Keys) -> Iterator[Ar
             labels | {changes[n].key: changes[n].value for n in places if axes[n].sweeps},
             template,
             {changes[n].key: changes[n].value for n in places if is_plain[n]},
-            [changes[n] for n in places],
+            [*template.implied, *(changes[n] for n in places)],
         )
 
 
@@ -148,7 +159,9 @@ def _template(
 ) -> tuple[Template, set[int]]:
     """The config under all but the plain sweeps, and which of the changes apply to it."""
     used = {n for n, axis in enumerate(axes) if axis.is_group}
-    composition = composer.compose([changes[n] for n in sorted(used)])
+    groups = [changes[n] for n in sorted(used)]
+    implied = implied_model(groups, [change.key for change in changes], composer)
+    composition = composer.compose([*implied, *groups])
     raw, ignored = applicable(composition.config, changes)
     for n, change in enumerate(changes):
         if change.key in ignored:
@@ -156,7 +169,7 @@ def _template(
         elif n not in used and (changed := change.applied(raw)) is not None:
             raw = raw if is_plain[n] else changed
             used.add(n)
-    return Template(raw, composition), used
+    return Template(raw, composition, composer, implied), used
 
 
 def _check_free(typed: Collection[str], varied: Collection[str]) -> None:
@@ -186,11 +199,12 @@ def _recorded_sweep(first: Arm) -> list[Arm]:
         sweep = Sweep.from_config(first.config)
     except ValueError:
         raise UserError(f"The key {SWEEP} holds the arms of a record. Rename yours.") from None
-    typed: Keys = {change.key: change.value for change in first.changes if not change.prefix}
+    typed: Keys = {own.key: own.value for own in first.changes if own.prefix in ("", "++")}
     _check_free(typed, [key for arm in sweep.arms for key in arm.labels])
+    composition, composer = first.template.composition, first.template.composer
     changes = (*first.changes, Change("~", SWEEP, None))
     return [
-        Arm(first.labels | arm.labels, Template(config, first.template.composition), typed, changes)
+        Arm(first.labels | arm.labels, Template(config, composition, composer), typed, changes)
         for arm, config in zip(sweep.arms, sweep.configs, strict=True)
     ]
 

@@ -76,7 +76,7 @@ def design(overrides: Sequence[str], sources: Sources, *, multirun: bool) -> Des
     top = checked(_TopLevel, {k: config.get(k) for k in ("out", "shards", "tags", "note")}, "")
     sweeps = ["-m"] if any(axis.sweeps for axis in typed) else []
     return Design(
-        title=_title(first, len(arms)),
+        title=_title(arms[0].template.composition, len(arms)),
         arguments=[*sweeps, *sources.flags, *overrides],
         config_dir=sources.config_dir,
         arms=arms,

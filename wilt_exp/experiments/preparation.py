@@ -151,6 +151,8 @@ def _loaded(source: Source) -> Dataset:
 
 def _table_key(source: Source, dataset: Dataset) -> str:
     """It is taken from the files, where there are any."""
+    if dataset.table_key:
+        return dataset.table_key
     paths = source.paths
     hashed = hashlib.sha256(repr((source.source, len(dataset.y), dataset.classes)).encode())
     is_ours = type(source).__module__.startswith("wilt_exp.")
@@ -187,7 +189,8 @@ def _prepare(data: LoadedData, settings: Settings) -> Prepared:
         y_train=y,
         x_val=transform(dataset.x[rows.val], precision),
         y_val=dataset.y[rows.val],
-        units=rows.units[rows.train],
+        train_units=rows.units[rows.train],
+        val_units=rows.units[rows.val],
     )
     return Prepared(data, rows, frame, problem)
 
@@ -197,7 +200,7 @@ def _check_decision(settings: Settings, problem: Problem) -> None:
         raise UserError(
             f"decision.* is for two classes; this data has {len(problem.classes)}. Drop those keys."
         )
-    if settings.decision.needs_validation and len(np.unique(problem.y_val)) < 2:
+    if settings.decides_on_validation_rows and len(np.unique(problem.y_val)) < 2:
         raise UserError(
             "Calibration and a chosen threshold need validation rows of both classes. "
             "Raise split.val."
