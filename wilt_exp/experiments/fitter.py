@@ -58,6 +58,7 @@ class Fitter:
     _unstored_load: _Load = field(default_factory=_Load)
     _tried: set[str] = field(default_factory=set)
     _warmed: set[object] = field(default_factory=set)
+    _told: set[str] = field(default_factory=set)
 
     def fit(self, selections: Sequence[Selection], pruner: MedianPruner | None) -> Iterator[Result]:
         """Yields each failure as it happens, once all that came before it is stored."""
@@ -146,7 +147,7 @@ class Fitter:
         return fits
 
     def _monitor(self, by_trial: dict[int, Selection], pruner: MedianPruner | None) -> FitMonitor:
-        return FitMonitor(self.folder, by_trial, self.advance, self.listener, pruner)
+        return FitMonitor(self.folder, by_trial, self.advance, self.listener, pruner, self._told)
 
     def _warm_up(self, job: Job) -> None:
         kind = type(job.model), job.model.fits_together(job), job.problem.x_train.dtype
