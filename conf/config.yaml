@@ -11,6 +11,7 @@ defaults:
   - data: wilt_derived
   - study: none
   - experiment: null
+  - hparams_search: null
 
 out: null # the record's folder; by default a new one under outputs/
 shards: null # jobs for a Hydra launcher; null: one a core, at least 8

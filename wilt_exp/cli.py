@@ -22,6 +22,8 @@ COMMANDS = {
     "publish": "send a finished record to W&B",
     "list": "show the records in a folder",
 }
+_COMPLETION = {"-sc", "--shell-completion"}
+"""Hydra's flag. Its shell scripts put it straight after the program's name."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -52,10 +54,20 @@ def _dispatch(arguments: list[str]) -> None:
     from wilt_exp.base.environment import run_environment
     from wilt_exp.commands.parser import Parser
 
+    if _COMPLETION & {*arguments} and arguments[0] in {"train", *_COMPLETION}:
+        from wilt_exp.commands.completion import complete
+
+        complete([own for own in arguments if own not in {"train", *_COMPLETION}], COMMANDS)
+        return
+    if arguments == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"wilt-exp {version('wilt-exp')}")
+        return
     parser = Parser(
         prog="wilt-exp",
         formatter_class=RawDescriptionHelpFormatter,
-        usage="wilt-exp COMMAND [--help] ...",
+        usage="wilt-exp COMMAND [--help] ... | --version | -sc install=SHELL",
         epilog="commands:\n" + "\n".join(f"  {name:9}{text}" for name, text in COMMANDS.items()),
     )
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")

@@ -40,6 +40,11 @@ def lookup(document: Any, key: str) -> Any:
     return document
 
 
+def is_within(key: str, *sections: str) -> bool:
+    """Whether a dotted key is one of these, or lies below one."""
+    return any(key == section or key.startswith(f"{section}.") for section in sections)
+
+
 def assigned(document: Any, key: str, value: Any) -> Any:
     """A copy with one value set, or removed if it is ABSENT. Untouched parts are shared."""
     step, _, rest = key.partition(".")

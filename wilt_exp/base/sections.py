@@ -84,8 +84,11 @@ def _explain(
     if first["type"] == "missing":
         return f"{key} is not set. Add {key}=..."
     if first["type"] == "unexpected_keyword_argument":
-        known = (f"{name}.{known.name}" for known in fields(kind))
-        return f"{key} is not a config key.{suggestion(key, known)}"
+        names = [own.name for own in fields(kind)]
+        given = ", ".join(own for own in names if own in values)
+        hint = suggestion(key, (f"{name}.{own}" for own in names))
+        listed = f" With these choices, {name} has {given or ', '.join(names)}."
+        return f"{key} is not a config key.{hint or listed}"
     rules = dict.fromkeys(
         re.sub(r"^Input should be |^Value error, |, (got|unable) .*", "", fault["msg"])
         for fault in error.errors()

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from typing import Self
 
 from wilt_exp.base.arrays import Keys
-from wilt_exp.base.documents import ABSENT, flattened
+from wilt_exp.base.documents import ABSENT, flattened, updated
 from wilt_exp.config.composer import Composer
+from wilt_exp.config.idle_keys import Case, why_idle
 from wilt_exp.config.overrides import Change, parse
-from wilt_exp.config.settings import is_for_whole_experiment
+from wilt_exp.config.own_keys import is_unfitted
+from wilt_exp.config.settings import check_settings, is_for_whole_experiment
 from wilt_exp.config.sweep import Arm, Template, expand
+from wilt_exp.data.dataset import Dataset
 from wilt_exp.record.files import PROGRAM
 
 _NO_STUDY = Change("", "study", "none")
@@ -34,25 +37,35 @@ class CommandsAlone:
                 continue
             if template.study != _NO_STUDY.value:
                 groups = [change for change in own if composer.options(change.key)]
-                if composer.compose(groups).choices["study"] != _NO_STUDY.value:
+                composition = composer.compose(groups)
+                if composition.choices["study"] != _NO_STUDY.value or composition.has_optuna:
                     with_overlay.add(template)
                     own.append(_NO_STUDY)
                 config = expand(composer, parse(list(map(str, own)), composer.loader), {})[0].config
             untyped[template] = flattened(config)
         return cls(composer.sources.flags, untyped, with_overlay)
 
-    def command(self, arm: Arm, changes: Keys) -> str | None:
+    def command(self, arm: Arm, changes: Keys, dataset: Dataset) -> str | None:
+        """Keys that served only the study, such as its range of sizes, would be refused."""
         if arm.template not in self.untyped:
             return None
         own = [*_own_changes(arm), *([_NO_STUDY] if arm.template in self.with_overlay else [])]
-        given = self.untyped[arm.template] | arm.values
+        given, config = self.untyped[arm.template] | arm.values, arm.configured(changes)
         further = [
             Change("" if key in given else "++", key, value)
-            for key, value in flattened(arm.configured(changes)).items()
+            for key, value in flattened(config).items()
             if given.get(key, ABSENT) != value and not is_for_whole_experiment(key)
         ]
-        final = {change.key: str(change) for change in (*own, *further)}
-        return f"{PROGRAM} {shlex.join([*self.flags, *final.values()])}".strip()
+        final = {change.key: change for change in (*own, *further)}
+        case = Case(check_settings(config), dataset)
+        raw = updated(arm.template.raw, arm.values | {own.key: own.value for own in further})
+        texts = [
+            str(change)
+            for key, change in final.items()
+            if key in arm.template.composition.choices
+            or not (why_idle(key, [case]) or is_unfitted(key, raw))
+        ]
+        return f"{PROGRAM} {shlex.join([*self.flags, *texts])}".strip()
 
 
 def _own_changes(arm: Arm) -> list[Change]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
@@ -13,11 +14,12 @@ from hydra.core.object_type import ObjectType
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, flag_override
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from wilt_exp.base.arrays import Json
+from wilt_exp.base.arrays import Json, Keys
+from wilt_exp.base.documents import flattened
 from wilt_exp.base.errors import UserError, suggestion
 from wilt_exp.config.hydra_state import own_hydra_state
 from wilt_exp.config.limits import CheckedFiles
@@ -58,9 +60,18 @@ class Composition:
         """By group."""
         return dict(self.whole.hydra.runtime.choices)
 
+    @cached_property
+    def hydra_section(self) -> Json:
+        """As plain data with its interpolations, under the key `hydra`."""
+        return {"hydra": as_plain(self.whole.hydra, resolve=False)}
+
     @property
     def is_multirun(self) -> bool:
-        return bool(self.whole.hydra.mode)
+        return self.whole.hydra.mode is RunMode.MULTIRUN
+
+    @property
+    def has_optuna(self) -> bool:
+        return self.whole.hydra.sweeper._target_.endswith(".OptunaSweeper")
 
     @property
     def has_launcher(self) -> bool:
@@ -70,7 +81,8 @@ class Composition:
     def sweeps(self) -> list[str]:
         """`hydra.sweeper.params`, as overrides."""
         params = self.whole.hydra.sweeper.get("params")
-        return [f"{k}={v}" for k, v in as_plain(params, resolve=False).items()] if params else []
+        values = flattened(as_plain(params, resolve=False)) if params else {}
+        return [f"{key}={value}" for key, value in values.items()]
 
 
 class Composer:
@@ -87,26 +99,46 @@ class Composer:
         self.loader = ConfigLoaderImpl(search_path)
         self.hydra_overrides: list[str] = []
         self._composed: dict[tuple[str, ...], Composition] = {}
+        self._filled_in: Keys = {}
 
     def compose(self, groups: Sequence[Change]) -> Composition:
         key = tuple(map(str, groups))
         if key not in self._composed:
             for group in groups:
-                self._check_option(group)
-            whole = self.load(key)
+                self.check_option(group)
+            whole = self.load([*key, *self.hydra_overrides])
+            _fill_in(whole, self._filled_in)
             own = OmegaConf.masked_copy(whole, [str(name) for name in whole if name != "hydra"])
             self._composed[key] = Composition(whole, as_plain(own, resolve=False))
         return self._composed[key]
 
+    def fill_in(self, values: Keys) -> None:
+        """Set keys of Hydra's section that are known only at run time, in every composition."""
+        self._filled_in |= values
+        for composition in self._composed.values():
+            _fill_in(composition.whole, values)
+
     def load(self, overrides: Sequence[str]) -> DictConfig:
-        with own_hydra_state(), explained():
-            every = [*overrides, *self.hydra_overrides]
-            return self.loader.load_configuration(self.sources.config_name, every, RunMode.RUN)
+        return self._load(self.sources.config_name, overrides)
+
+    def load_hydra_alone(self) -> DictConfig:
+        return self._load(None, [])
+
+    def _load(self, name: str | None, overrides: Sequence[str]) -> DictConfig:
+        try:
+            with own_hydra_state(), explained():
+                return self.loader.load_configuration(name, list(overrides), RunMode.RUN)
+        except KeyError as error:
+            raise UserError(
+                f"hydra.job.env_copy names {error}, which is not in the environment. Set it."
+            ) from None
 
     def options(self, group: str) -> list[str]:
-        return self.loader.get_group_options(group, ObjectType.CONFIG)
+        """The loader's own method copies all of its sources at each call."""
+        sources = (source for source in self.loader.get_sources() if source.is_group(group))
+        return sorted({name for own in sources for name in own.list(group, ObjectType.CONFIG)})
 
-    def _check_option(self, group: Change) -> None:
+    def check_option(self, group: Change) -> None:
         name = group.key.partition("@")[0]
         options = self.options(name)
         if group.value is None and group.prefix != "~":
@@ -116,6 +148,12 @@ class Composer:
         if isinstance(group.value, str | int | float) and group.value not in options:
             hint = suggestion(str(group.value), options)
             raise UserError(f"{name} must be one of {', '.join(options)}; got {group.value}.{hint}")
+
+
+def _fill_in(whole: DictConfig, values: Keys) -> None:
+    with flag_override(whole.hydra, "readonly", False):
+        for key, value in values.items():
+            OmegaConf.update(whole.hydra, key, value)
 
 
 def as_plain(config: DictConfig, *, resolve: bool) -> Json:

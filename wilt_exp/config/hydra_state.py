@@ -1,5 +1,6 @@
 """Borrowing Hydra's global state, which a calling program may be using too."""
 
+import logging
 import os
 import platform
 import threading
@@ -51,3 +52,19 @@ def own_hydra_state(config: DictConfig | None = None) -> Iterator[None]:
             undo.callback(os.environ.update, WANDB_MODE=mode)
             os.environ["WANDB_MODE"] = _WANDB_MODES[mode]
         yield
+
+
+@contextmanager
+def own_logging() -> Iterator[None]:
+    """Hydra configures Python's logging for good. This gives the caller's back."""
+    root = logging.getLogger()
+    known = (own for own in root.manager.loggerDict.values() if isinstance(own, logging.Logger))
+    before = {own: (own.level, own.disabled, own.handlers[:]) for own in (root, *known)}
+    try:
+        yield
+    finally:
+        for handler in set(root.handlers) - set(before[root][2]):
+            handler.close()
+        for logger, (level, disabled, handlers) in before.items():
+            logger.setLevel(level)
+            logger.disabled, logger.handlers = disabled, handlers

@@ -27,7 +27,8 @@ class Launcher:
         with own_hydra_state(self.chosen_in.whole):
             config = self.composer.load(defaults)
             config.hydra.launcher = self.chosen_in.whole.hydra.launcher
-            context = HydraContext(self.composer.loader, Callbacks(config))
+            config.hydra.job.name = self.chosen_in.whole.hydra.job.name
+            context = HydraContext(self.composer.loader, Callbacks())
             launcher = Plugins.instance().instantiate_launcher(context, _Task(work), config)
             for job in launcher.launch([[f"++shard={n}"] for n in range(count)], 0):
                 job.return_value  # noqa: B018 - raises the job's own error

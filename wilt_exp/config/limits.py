@@ -55,7 +55,7 @@ def check_interpolations(config: Json) -> None:
             total = sum(steps(f"{key}.{place}") for place in places)
         else:
             check_nesting(str(value) if "${" in str(value) else "", key)
-            total = str(value).count("${") + sum(map(steps, _references(key, str(value))))
+            total = str(value).count("${") + sum(map(steps, references(key, str(value))))
         open_keys.remove(key)
         return total
 
@@ -67,7 +67,7 @@ def check_interpolations(config: Json) -> None:
             )
 
 
-def _references(key: str, text: str) -> Iterator[str]:
+def references(key: str, text: str) -> Iterator[str]:
     """The keys that a value may refer to, also as a resolver's argument."""
     for dots, name in _REFERENCE.findall(text) if "${" in text else ():
         parents = key.split(".")[: -len(dots)] if dots else []

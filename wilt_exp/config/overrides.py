@@ -20,6 +20,8 @@ from wilt_exp.base.hydra_text import hydra_text
 from wilt_exp.config.limits import check_nesting
 
 MOST_ARMS = 100_000
+_NEEDLESS_PLUS = re.compile(r"^\+(?=(experiment|hparams_search)=)")
+"""Hydra's users write +experiment=, which its own parser refuses where the group has a default."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,14 @@ class Axis:
     def sweeps(self) -> bool:
         return self.override.is_sweep_override()
 
+    @property
+    def is_hydra(self) -> bool:
+        return self.override.is_hydra_override()
+
+    @property
+    def removes(self) -> bool:
+        return self.override.is_delete()
+
     def changes(self) -> list[Change]:
         override, prefix = self.override, self.override.get_key_element().removesuffix(self.key)
         if not self.sweeps:
@@ -93,8 +103,7 @@ class Axis:
 def parse(texts: Sequence[str], loader: ConfigLoader | None = None) -> list[Axis]:
     """Without a loader, no key counts as a config group."""
     parser = OverridesParser.create(config_loader=loader)
-    # Hydra's users write +experiment=, which its own parser refuses where the group has a default.
-    overrides = [_parse_one(parser, re.sub(r"^\+(?=experiment=)", "", text)) for text in texts]
+    overrides = [_parse_one(parser, _NEEDLESS_PLUS.sub("", text)) for text in texts]
     return [Axis(own, bool(loader and _is_group(own, loader))) for own in overrides]
 
 
@@ -108,15 +117,23 @@ def _is_group(override: Override, loader: ConfigLoader) -> bool:
 
 
 def unknown_key(key: str, config: Json) -> UserError:
-    known = [*flattened(config), *config]
     section = key.partition(".")[0]
+    hint = similar_key(key, config)
     if section == "model" and lookup(config, "model.family") == "sklearn":
-        hint = f" Add a parameter of the estimator with +{key}=..."
+        hint = hint or f" Add a parameter of the estimator with +{key}=..."
     elif isinstance(config.get(section), dict):
-        hint = f" With these choices, {section} has {', '.join(config[section])}."
+        hint = hint or f" With these choices, {section} has {', '.join(config[section]) or 'none'}."
     else:
-        hint = f" See --help, or add a key of your own with +{key}=..."
-    return UserError(f"{key} is not a key of this config.{suggestion(key, known) or hint}")
+        hint = hint or f" It has {', '.join(config)}; --help lists the groups."
+    return UserError(f"{key} is not a key of this config.{hint}")
+
+
+def similar_key(key: str, config: Json) -> str:
+    """A sentence that offers a near spelling, or the same name in another section; else empty."""
+    known, name = list(flattened(config)), key.rpartition(".")[2]
+    namesakes = [own for own in known if own.rpartition(".")[2] == name and own != key]
+    elsewhere = f" Did you mean {' or '.join(namesakes)}?" if 0 < len(namesakes) <= 2 else ""
+    return suggestion(key, {*known, *config} - {key}) or elsewhere
 
 
 def _parse_one(parser: OverridesParser, text: str) -> Override:

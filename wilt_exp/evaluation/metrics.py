@@ -3,6 +3,8 @@
 Leading axes (...) are models or bootstrap resamples, which are scored in one pass.
 """
 
+from typing import Literal
+
 import numpy as np
 
 from wilt_exp.base.arrays import Array, Bools, Floats, Ints
@@ -20,6 +22,18 @@ TITLES = {
     "brier": "Brier score",
     "loss": "loss",
 }
+RankingMetric = Literal[
+    "loss",
+    "accuracy",
+    "balanced_accuracy",
+    "macro_f1",
+    "weighted_f1",
+    "mcc",
+    "kappa",
+    "roc_auc",
+    "average_precision",
+    "brier",
+]
 LOWER_IS_BETTER = ("loss", "brier")
 RANGES = {"mcc": (-1, 1), "kappa": (-1, 1), "brier": (0, 2)}
 """Of the metrics that can leave [0, 1]."""

@@ -1,30 +1,35 @@
 """From what the user typed to a checked experiment."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from wilt_exp.analyses.analysis import ANALYSES, Analysis
 from wilt_exp.base.arrays import Json
-from wilt_exp.base.documents import assigned
+from wilt_exp.base.documents import assigned, lookup
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.plugins import import_path
 from wilt_exp.base.sections import Count, Section, Text, Texts
 from wilt_exp.base.source_files import SourceFile
 from wilt_exp.base.user_code import code_of, notice_edits
 from wilt_exp.config.alone import CommandsAlone
-from wilt_exp.config.composer import Composer, Composition, Sources
+from wilt_exp.config.composer import Composition, Sources
+from wilt_exp.config.hydra_job import HydraJob
 from wilt_exp.config.launcher import Launcher
 from wilt_exp.config.overrides import Axis, parse
-from wilt_exp.config.settings import checked, is_for_whole_experiment, section
-from wilt_exp.config.sweep import Arm, latest
+from wilt_exp.config.own_keys import OwnKeys
+from wilt_exp.config.request import Request, read_request
+from wilt_exp.config.settings import checked, section
+from wilt_exp.config.sweep import Arm
 from wilt_exp.experiments.study import STUDIES, Study
+from wilt_exp.record import files
 from wilt_exp.record.sweep import SWEEP
 from wilt_exp.record.tags import Tags
 from wilt_exp.trackers.wandb.settings import Wandb
 
-_LAUNCHER = "hydra/launcher"
-_HYDRA_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
+_RANKING_ONLY = ("grid", "growing_neurons")
+"""The studies that use their metric for nothing but to rank arms."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,12 +47,15 @@ class Design:
     """As typed."""
     config_dir: Path | None
     arms: Sequence[Arm]
+    new_axes: Sequence[Axis]
+    """The overrides that must have an effect."""
     alone: CommandsAlone
     study: Study
     analyses: Sequence[Analysis]
     tags: Tags
     wandb: Wandb
     out: Path | None
+    job: HydraJob
     launcher: Launcher | None
     shards: int | None
 
@@ -56,43 +64,76 @@ class Design:
         """All of the user's source that the experiment runs."""
         plugins = {type(own) for own in (self.study, *self.analyses)}
         plugins |= {type(arm.settings.data) for arm in self.arms}
-        files = [file for kind in plugins for file in code_of(import_path(kind), "plugin")]
-        files += [file for arm in self.arms for file in arm.settings.code.values()]
-        return sorted(set(files), key=lambda file: file.module)
+        found = [file for kind in plugins for file in code_of(import_path(kind), "plugin")]
+        found += [file for arm in self.arms for file in arm.settings.code.values()]
+        return sorted(set(found), key=lambda file: file.module)
 
 
 def design(overrides: Sequence[str], sources: Sources, *, multirun: bool) -> Design:
     notice_edits()
-    composer = Composer(sources)
-    typed = parse(overrides, composer.loader)
-    composer.hydra_overrides = [axis.text for axis in typed if _is_hydra(axis)]
-    _check_launcher(typed, composer)
-    axes = [axis for axis in typed if not _is_hydra(axis)]
-    first = composer.compose([axis.changes()[0] for axis in latest(axes) if axis.is_group])
-    study = _study(first.config, axes)
-    _check_axes(typed, multirun or study.sweeps or first.is_multirun)
-    arms = study.arms_of(composer, latest([*parse(first.sweeps, composer.loader), *axes]))
+    request = read_request(overrides, sources, multirun=multirun)
+    composer, first = request.composer, request.first
+    study = _study(request.job.config)
+    if not (request.job.is_multirun or study.sweeps):
+        _refuse_sweeps(request.typed)
+    arms = study.arms_of(composer, request.axes)
+    request.check_arms(arms)
     config = arms[0].config
     top = checked(_TopLevel, {k: config.get(k) for k in ("out", "shards", "tags", "note")}, "")
-    sweeps = ["-m"] if any(axis.sweeps for axis in typed) else []
-    return Design(
-        title=_title(first, len(arms)),
+    out = request.folder or (Path(top.out).expanduser() if top.out else None)
+    new_axes = _new_axes(request, overrides, study, out)
+    own_keys = OwnKeys(
+        request=request, arms=arms, study_code=code_of(import_path(type(study)), "study.kind")
+    )
+    own_keys.check_typed(new_axes)
+    own_keys.check_files(files.read_document(out / files.CONFIG) if out else {})
+    request.job.check()
+    sweeps = ["-m"] if any(axis.sweeps for axis in request.typed) else []
+    designed = Design(
+        title=Path(request.job.name or _title(first, len(arms))).name,
         arguments=[*sweeps, *sources.flags, *overrides],
         config_dir=sources.config_dir,
         arms=arms,
+        new_axes=new_axes,
         alone=CommandsAlone.of(arms, composer),
         study=study,
         analyses=_analyses(config),
         tags=Tags(top.tags or (), top.note or ""),
         wandb=checked(Wandb, section(config, "wandb"), "wandb"),
-        out=Path(top.out).expanduser() if top.out else None,
+        out=out,
+        job=request.job,
         launcher=Launcher(composer, first) if first.has_launcher else None,
         shards=top.shards,
     )
+    _check_whole_experiment(designed)
+    return designed
 
 
-def _is_hydra(axis: Axis) -> bool:
-    return axis.override.is_hydra_override()
+def _new_axes(
+    request: Request, overrides: Sequence[str], study: Study, out: Path | None
+) -> list[Axis]:
+    """Without those that the record in `out` was made with: it must resume under any rules."""
+    if not (out and files.is_record(out)):
+        return [*request.axes, *parse(getattr(study, "space", ()))]
+    # These files are read instead of the store, whose imports would delay a config error.
+    stored = files.read_document(out / files.CONFIG)
+    typed_then = shlex.split(str(files.read_document(out / files.MANIFEST).get("resume", "")))
+    return [
+        axis
+        for text, axis in zip(overrides, request.typed, strict=True)
+        if not (axis.is_hydra or text in typed_then)
+        and (axis.sweeps or axis.changes()[0].value != lookup(stored, axis.key))
+    ]
+
+
+def _check_whole_experiment(design: Design) -> None:
+    keys = {axis.key for axis in design.new_axes}
+    if "shards" in keys and design.shards and not design.launcher:
+        raise UserError("shards has no effect without a launcher. Add hydra/launcher=joblib.")
+    if "study.metric" in keys and len(design.arms) == 1 and design.study.kind in _RANKING_ONLY:
+        raise UserError(
+            "study.metric has no effect on one config: it ranks those of a sweep. Drop it."
+        )
 
 
 def _title(composition: Composition, arms: int) -> str:
@@ -105,11 +146,8 @@ def _title(composition: Composition, arms: int) -> str:
     return "_".join(parts) or "rerun"
 
 
-def _study(config: Json, axes: Sequence[Axis]) -> Study:
+def _study(config: Json) -> Study:
     """It comes before the arms, since it says what they are."""
-    for axis in axes:
-        if axis.key.startswith("study.") and not axis.sweeps:
-            config = axis.changes()[0].applied(config) or config
     if SWEEP in config and "arms" in section(config, "study"):
         # A record lists its arms in full, and has no groups that named arms could choose.
         config = assigned(config, "study.arms", {})
@@ -134,27 +172,10 @@ def _analyses(config: Json) -> list[Analysis]:
     return analyses
 
 
-def _check_launcher(axes: Sequence[Axis], composer: Composer) -> None:
+def _refuse_sweeps(axes: Sequence[Axis]) -> None:
     for axis in axes:
-        if axis.key == _LAUNCHER and axis.override.value() not in composer.options(_LAUNCHER):
-            raise UserError(
-                f"{axis.text} is not installed; there is {', '.join(composer.options(_LAUNCHER))}. "
-                'For joblib and submitit, run pip install ".[cluster]" in a clone.'
-            )
-
-
-def _check_axes(axes: Sequence[Axis], multirun: bool) -> None:
-    for axis in axes:
-        values = axis.text.partition("=")[2]
-        if axis.key in _HYDRA_FOLDERS:
-            raise UserError(f"{axis.key} is not used: Hydra writes no folder here. Set out=FOLDER.")
-        if axis.sweeps and (is_for_whole_experiment(axis.key) or _is_hydra(axis)):
-            as_one = {"tags": f": tags='[{values}]'", "note": f""": note='"{values}"'"""}
-            raise UserError(
-                f"{axis.key} holds for a whole experiment. Give it one value"
-                f"{as_one.get(axis.key, '.')}"
-            )
-        if axis.sweeps and not multirun:
+        if axis.sweeps:
+            values = axis.text.partition("=")[2]
             raise UserError(
                 f"{axis.text} is a sweep: add -m. For a list, write {axis.key}='[{values}]'."
             )

@@ -4,12 +4,15 @@ import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from wilt_exp.base.atomic import write_text
 from wilt_exp.base.console import messages, progress_bar
 from wilt_exp.base.errors import Interrupted, UserError
 from wilt_exp.base.hydra_text import hydra_text
+from wilt_exp.config.hydra_job import FOLDER_KEYS
+from wilt_exp.config.idle_keys import Case, why_idle
 from wilt_exp.config.sweep import stored_sweep
 from wilt_exp.experiments.cluster import Cluster
 from wilt_exp.experiments.design import Design
@@ -40,16 +43,35 @@ def run_experiment(design: Design) -> Record:
     plan = Plan(design.arms, Preparer())
     design.study.plan(plan)
     design.study.check(plan)
+    _refuse_idle_keys(design, plan)
     folder = design.out or new_folder(design.title)
     with claimed(folder):
         store = _continued(folder, design, plan) if files.is_record(folder) else None
         store = _start(design, plan, folder, store)
         try:
-            _complete(design, plan, store)
+            return design.job.run(partial(_complete, design, plan, store), folder)
         except (Interrupted, KeyboardInterrupt) as stop:
             stop.add_note(f"Finished work is kept. To resume: {store.resume_command}")
             raise
-    return Record(folder, store)
+
+
+def _refuse_idle_keys(design: Design, plan: Plan) -> None:
+    """A key counts if an arm uses it, or a selection whose study has not set it anew."""
+    examples = design.study.examples(plan)
+    for axis in design.new_axes:
+        if axis.is_group or axis.removes:
+            continue
+        key, is_added = axis.key, axis.text.startswith("+")
+        arms = {n for n, arm in enumerate(plan.arms) if is_added or arm.template.has(key)}
+        of_arms = (plan.arms[number].settings for number in sorted(arms))
+        of_study = (
+            own.settings
+            for own in examples
+            if own.entry.arm in arms and (axis.sweeps or key not in own.entry.changes)
+        )
+        cases = (Case(own, plan.preparer.dataset(own.data)) for own in chain(of_arms, of_study))
+        if reason := why_idle(key, cases):
+            raise UserError(f"{key} has no effect {reason}.")
 
 
 def _continued(folder: Path, design: Design, plan: Plan) -> Store:
@@ -71,7 +93,7 @@ def _continued(folder: Path, design: Design, plan: Plan) -> Store:
 
 
 def _without_out(arguments: Sequence[str]) -> list[str]:
-    return [text for text in arguments if not text.lstrip("+").startswith("out=")]
+    return [text for text in arguments if text.lstrip("+").partition("=")[0] not in FOLDER_KEYS]
 
 
 def _start(design: Design, plan: Plan, folder: Path, existing: Store | None) -> Store:
@@ -113,7 +135,7 @@ def _add_tags(typed: Tags, earlier: Tags, folder: Path) -> None:
         Tags.read(folder).edited(added, (), note).write(folder)
 
 
-def _complete(design: Design, plan: Plan, store: Store) -> None:
+def _complete(design: Design, plan: Plan, store: Store) -> Record:
     folder, batches = store.folder, store.batches
     if kept := sum(len(own.trials) for own in batches.results.values() if own.selected):
         messages.print(f"Resuming {folder}: {kept:,} of its fits are there already.", style="dim")
@@ -140,6 +162,7 @@ def _complete(design: Design, plan: Plan, store: Store) -> None:
         store.write_findings(findings_of(design, results))
         remove_outdated_errors(folder, results.all)
         write_result_files(Record(folder, store))
+    return Record(folder, store)
 
 
 def _executor(

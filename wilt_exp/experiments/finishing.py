@@ -44,6 +44,7 @@ def _outcome(design: Design, conclusion: Conclusion, results: Results) -> Outcom
     changes = kept.entry.changes | (kept.best_trial.changes if kept.best_trial else {})
     is_pooled, arm = testing.folds > 1, results.arm(kept)
     has_rivals = len(design.arms) > 1 if is_pooled else results.plan.trials > 1
+    own_changes = {} if is_pooled else changes
     if conclusion.repeats:
         figures, evidence = results.means(conclusion.repeats), results.evidence(conclusion.repeats)
         tested = [[places[own]] for own in conclusion.repeats[:BOOTSTRAPPED_REPEATS]]
@@ -55,7 +56,7 @@ def _outcome(design: Design, conclusion: Conclusion, results: Results) -> Outcom
         kept=places[kept],
         listed=[places[own] for own in conclusion.listed or conclusion.assessed],
         selected=arm.labels | changes,
-        command=design.alone.command(arm, {} if is_pooled else changes) if has_rivals else None,
+        command=design.alone.command(arm, own_changes, subject.dataset) if has_rivals else None,
         figures=figures,
         repeats=len({own.entry.place.get("repeat", own) for own in conclusion.repeats}) or None,
         found=conclusion.found,

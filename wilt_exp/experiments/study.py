@@ -12,24 +12,13 @@ from wilt_exp.base.sections import Section, Texts
 from wilt_exp.config.composer import Composer
 from wilt_exp.config.overrides import Axis
 from wilt_exp.config.sweep import Arm, expand
-from wilt_exp.experiments.plan import Plan
+from wilt_exp.evaluation.metrics import RankingMetric
+from wilt_exp.experiments.plan import Plan, Selection
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.runner import Runner
 from wilt_exp.record.results import Result
 
-Metric = Literal[
-    "auto",
-    "loss",
-    "accuracy",
-    "balanced_accuracy",
-    "macro_f1",
-    "weighted_f1",
-    "mcc",
-    "kappa",
-    "roc_auc",
-    "average_precision",
-    "brier",
-]
+Metric = Literal["auto", RankingMetric]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +80,10 @@ class Study(Section, ABC):
         for selection in plan.selections:
             if not selection.entry.place.get("repeat"):
                 plan.preparer.prepare(selection.settings).jobs(selection.settings, selection.trials)
+
+    def examples(self, plan: Plan) -> Sequence[Selection]:
+        """Selections that show, before any fit, which settings the study uses."""
+        return plan.selections
 
     def planned_trials(self, plan: Plan) -> int:
         return plan.trials

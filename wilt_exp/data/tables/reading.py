@@ -11,10 +11,16 @@ from wilt_exp.data.tables.table import OpenTable
 from wilt_exp.data.tables.text import OPENERS
 from wilt_exp.data.tables.workbook import open_workbook
 
+_KINDS = {
+    ".arff": "arff",
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
+}
 _READERS = {
-    ".arff": open_arff,
-    **dict.fromkeys((".parquet", ".pq"), open_parquet),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), open_workbook),
+    "text": open_delimited,
+    "arff": open_arff,
+    "parquet": open_parquet,
+    "workbook": open_workbook,
 }
 _NOT_TABLES = (".zip", ".json", ".geojson", ".shp", ".dbf", ".gpkg", ".tif", ".tiff", ".pdf")
 
@@ -28,7 +34,14 @@ def open_table(path: Path, options: Options) -> OpenTable:
         raise UserError(
             f"{path} does not exist.{suggestion(str(path), beside) or ' Check the path.'}"
         )
-    suffix = (path.with_suffix("") if path.suffix.lower() in OPENERS else path).suffix.lower()
-    if suffix in _NOT_TABLES:
+    if _suffix(path) in _NOT_TABLES:
         raise UserError(f"{path} is not a table. Give CSV, Excel, Parquet or ARFF.")
-    return _READERS.get(suffix, open_delimited)(path, options)
+    return _READERS[kind_of(path)](path, options)
+
+
+def kind_of(path: Path) -> str:
+    return _KINDS.get(_suffix(path), "text")
+
+
+def _suffix(path: Path) -> str:
+    return (path.with_suffix("") if path.suffix.lower() in OPENERS else path).suffix.lower()

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
 
 from wilt_exp.base.atomic import write_text
 from wilt_exp.base.errors import UserError
-from wilt_exp.base.sections import Count, Texts
+from wilt_exp.base.sections import Count, Seed, Texts
 from wilt_exp.config.composer import Composer
-from wilt_exp.config.overrides import Axis, unknown_key
+from wilt_exp.config.overrides import Axis, parse, unknown_key
 from wilt_exp.config.sweep import Arm, expand
 from wilt_exp.evaluation.metrics import LOWER_IS_BETTER, TITLES
-from wilt_exp.experiments.plan import MOST_TRIALS, Plan
+from wilt_exp.experiments.plan import MOST_TRIALS, Plan, Selection
 from wilt_exp.experiments.ranking import badness, grouped, mean_of, ranking_metric
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.runner import Runner
@@ -34,8 +36,24 @@ class Search(Study):
     val_seeds: Count | None
     batch: Count | None
     prune: bool
+    sampler_seed: Seed | None = None
+    startup_trials: Annotated[int, Field(ge=0)] | None = None
+    multivariate: bool | None = None
 
     grows: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        if self.sampler != "tpe" and self._sampler_options:
+            raise UserError(
+                "study.startup_trials (n_startup_trials) and study.multivariate apply only to the "
+                "tpe sampler. Drop them."
+            )
+
+    @property
+    def _sampler_options(self) -> dict[str, Any]:
+        """By Optuna's names."""
+        options = {"n_startup_trials": self.startup_trials, "multivariate": self.multivariate}
+        return {name: value for name, value in options.items() if value is not None}
 
     @property
     def free_keys(self) -> tuple[str, ...]:
@@ -45,8 +63,9 @@ class Search(Study):
         """Swept config groups become arms, among which Optuna chooses too."""
         typed = [axis for axis in axes if axis.sweeps and not axis.is_group]
         arms = expand(composer, [axis for axis in axes if axis not in typed], self.arms)
-        spaces = [space_of(arm, typed, axes) for arm in arms]
-        for axis in typed:
+        given = typed or parse(self.space)
+        spaces = [space_of(arm, given, axes) for arm in arms]
+        for axis in given:
             if not any(axis.text in space for space in spaces):
                 raise unknown_key(axis.key, arms[0].config)
         if len(arms) == 1 and not spaces[0]:
@@ -74,6 +93,9 @@ class Search(Study):
                 "Give data, split and cleaning=tukey_global a search each."
             )
 
+    def examples(self, plan: Plan) -> Sequence[Selection]:
+        return edges_of(plan)
+
     def planned_trials(self, plan: Plan) -> int:
         trials_in_a_selection = min(len(edge.trials) for edge in edges_of(plan))
         return self.trials * self._val_seeds(plan) * trials_in_a_selection
@@ -85,8 +107,14 @@ class Search(Study):
         metric, slow = self._metric(plan), _is_slow(plan)
         spaces = {arm.name: dimensions_of(arm) for arm in plan.arms}
         with quietly():
-            seed = plan.arms[0].settings.seed
-            advisor = Advisor(spaces, self.sampler, seed, minimise=metric in LOWER_IS_BETTER)
+            seed = plan.arms[0].settings.seed if self.sampler_seed is None else self.sampler_seed
+            advisor = Advisor(
+                spaces,
+                self.sampler,
+                self._sampler_options,
+                seed,
+                minimise=metric in LOWER_IS_BETTER,
+            )
             rounds = Rounds(
                 plan=plan,
                 advisor=advisor,

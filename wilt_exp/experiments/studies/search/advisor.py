@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,12 +37,18 @@ class Suggestion:
 
 class Advisor:
     def __init__(
-        self, spaces: dict[str, Sequence[Dimension]], sampler: str, seed: int, *, minimise: bool
+        self,
+        spaces: dict[str, Sequence[Dimension]],
+        sampler: str,
+        options: Keys,
+        seed: int,
+        *,
+        minimise: bool,
     ) -> None:
-        """`spaces` is by the name of the arm."""
+        """`spaces` is by the name of the arm, and `options` are arguments of the sampler."""
         self._spaces = spaces
         self._seeds = np.random.default_rng(seed)
-        self._kind = TPESampler if sampler == "tpe" else RandomSampler
+        self._kind = partial(TPESampler if sampler == "tpe" else RandomSampler, **options)
         self._random = RandomSampler(self._next_seed())
         self._direction = StudyDirection.MINIMIZE if minimise else StudyDirection.MAXIMIZE
         self._seen: set[str] = set()

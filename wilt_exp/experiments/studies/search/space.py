@@ -28,9 +28,9 @@ class Dimension:
     suggest: Callable[["Trial", str], Any]
 
 
-def space_of(arm: Arm, typed: Sequence[Axis], every: Sequence[Axis]) -> list[str]:
-    """The typed sweeps; else `study.space`; else the model's own, less the keys that were set."""
-    axes = typed or parse(arm.config["study"]["space"])
+def space_of(arm: Arm, given: Sequence[Axis], every: Sequence[Axis]) -> list[str]:
+    """The `given` sweeps that suit the arm; else the model's own, less the keys that were set."""
+    axes = given
     if not axes:
         fixed = {axis.key for axis in every}
         defaults = arm.settings.model.search_space
