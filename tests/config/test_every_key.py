@@ -19,7 +19,7 @@ from wilt_exp.base.errors import UserError
 from wilt_exp.base.hydra_text import hydra_text
 from wilt_exp.config.composer import CONF, Composer
 from wilt_exp.config.settings import check_settings, checked
-from wilt_exp.experiments import experiment, finishing
+from wilt_exp.experiments import experiment, finishing, preparation
 
 ELSEWHERE = {
     "hydra": "test_hydra_job.py and test_optuna_sweeper.py set its keys",
@@ -121,7 +121,7 @@ def inputs(folder):
 
 @pytest.fixture(scope="module")
 def outcome(folder):
-    """Runs an experiment without its slow ends: composing again, the analyses and the report."""
+    """Runs an experiment without its slow ends: reading again, the analyses and the report."""
     numbers, composed, load = itertools.count(), {}, Composer.load
 
     def load_once(composer, overrides):
@@ -144,6 +144,7 @@ def outcome(folder):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Composer, "load", load_once)
+        patch.setattr(preparation, "_loaded", cache(preparation._loaded))
         patch.setattr(finishing, "_analysed", lambda design, subject: [])
         patch.setattr(experiment, "write_result_files", lambda record: None)
         yield run

@@ -25,8 +25,8 @@ def main(config):
     before = state()
     import wilt_exp
     data = "data=file", "data.path=plots.csv", "data.target=label"
-    record = wilt_exp.run(*data, "model=tree", "+job=${hydra:job.name}", out="r")
-    assert record.config["job"] == "wilt-exp"
+    record = wilt_exp.run(*data, "model=tree", "note=${hydra:job.name}", out="r")
+    assert record.config["note"] == "wilt-exp"
     assert state() == before, (before, state())
     assert not [name for name in sys.modules if name.startswith("wilt_exp.deploy")]
 
@@ -57,8 +57,9 @@ def test_each_of_wandbs_modes_is_understood(monkeypatch, value, mode):
 def test_the_private_names_of_hydra_that_we_use():
     """Its public `compose` can neither put a folder before ours nor start a launcher."""
     from hydra._internal.callbacks import Callbacks
-    from hydra._internal.config_loader_impl import ConfigLoaderImpl
+    from hydra._internal.config_loader_impl import ConfigLoaderImpl, get_overrides_dirname
     from hydra._internal.core_plugins.file_config_source import FileConfigSource
+    from hydra._internal.hydra import Hydra
     from hydra._internal.utils import create_config_search_path
 
     expected = {
@@ -66,6 +67,8 @@ def test_the_private_names_of_hydra_that_we_use():
         ConfigLoaderImpl: ["config_search_path"],
         FileConfigSource.load_config: ["self", "config_path"],
         create_config_search_path: ["search_path_dir"],
+        get_overrides_dirname: ["overrides", "exclude_keys", "item_sep", "kv_sep"],
+        Hydra: ["task_name", "config_loader"],
     }
     for function, names in expected.items():
         assert list(inspect.signature(function).parameters)[: len(names)] == names

@@ -194,4 +194,4 @@ def test_a_search_that_takes_another_course_keeps_its_journal(train, monkeypatch
 
 
 def test_arms_with_the_same_content_keep_their_own_trials(train):
-    assert list(train("model=maxlike", "+remark=a,b").trials["remark"]) == ["a", "b"]
+    assert list(train("model=maxlike", "+n=1,1.0", "seed=${n}").trials["trial"]) == [0, 1]

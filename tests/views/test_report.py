@@ -58,7 +58,11 @@ def test_users_text_stays_text(train, open_page, tmp_path, model):
         plots(classes=hostile).drop(columns="stand").rename(columns={"red": "<a href='x'>red</a>"})
     )
     record = train(
-        *as_data(frame, tmp_path / "p.csv"), f"model={model}", "+remark='</script>',b", out="<i>"
+        *as_data(frame, tmp_path / "p.csv"),
+        f"model={model}",
+        "+remark='</script>',b",
+        "seed=${oc.select:'${remark}',0}",
+        out="<i>",
     )
     page = open_page(record.path / "report.html")
     legend = page.locator(".legendtext").all_text_contents()

@@ -58,13 +58,13 @@ class CommandsAlone:
         ]
         final = {change.key: change for change in (*own, *further)}
         case = Case(check_settings(config), dataset)
-        raw = updated(arm.template.raw, arm.values | {own.key: own.value for own in further})
-        texts = [
-            str(change)
-            for key, change in final.items()
-            if key in arm.template.composition.choices
-            or not (why_idle(key, [case]) or is_unfitted(key, raw))
-        ]
+        idle = dict.fromkeys(key for key in final if why_idle(key, [case]))
+        raw = updated(arm.template.raw, arm.values | {c.key: c.value for c in further} | idle)
+        groups = arm.template.composition.choices
+        needed = (
+            key for key in final if key in groups or not (key in idle or is_unfitted(key, raw))
+        )
+        texts = [str(final[key]) for key in needed]
         return f"{PROGRAM} {shlex.join([*self.flags, *texts])}".strip()
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
@@ -54,16 +53,13 @@ class Composition:
     """With Hydra's own part. It stays inside this package."""
     config: Json
     """The rest, as plain data with its interpolations."""
+    hydra_section: Json
+    """Hydra's part in the same way, under the key `hydra`, before anything is filled in."""
 
     @property
     def choices(self) -> dict[str, str | None]:
         """By group."""
         return dict(self.whole.hydra.runtime.choices)
-
-    @cached_property
-    def hydra_section(self) -> Json:
-        """As plain data with its interpolations, under the key `hydra`."""
-        return {"hydra": as_plain(self.whole.hydra, resolve=False)}
 
     @property
     def is_multirun(self) -> bool:
@@ -107,9 +103,10 @@ class Composer:
             for group in groups:
                 self.check_option(group)
             whole = self.load([*key, *self.hydra_overrides])
-            _fill_in(whole, self._filled_in)
             own = OmegaConf.masked_copy(whole, [str(name) for name in whole if name != "hydra"])
-            self._composed[key] = Composition(whole, as_plain(own, resolve=False))
+            hydra_section = {"hydra": as_plain(whole.hydra, resolve=False)}
+            self._composed[key] = Composition(whole, as_plain(own, resolve=False), hydra_section)
+            _fill_in(whole, self._filled_in)
         return self._composed[key]
 
     def fill_in(self, values: Keys) -> None:

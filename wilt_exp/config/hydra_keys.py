@@ -1,6 +1,5 @@
 """Which keys of Hydra's own section the user has set, and refusing those without an effect."""
 
-from collections.abc import Iterable
 from functools import cache
 
 from wilt_exp.base.arrays import Json, Keys
@@ -51,9 +50,9 @@ def changed_keys(composition: Composition) -> Keys:
     }
 
 
-def check_hydra_keys(changed: Keys, typed: Iterable[str]) -> None:
-    for key in dict.fromkeys([*changed, *typed]):
-        if key in _TRUE_ALREADY and changed.get(key, ABSENT) == _TRUE_ALREADY[key]:
+def check_hydra_keys(values: Keys) -> None:
+    for key, value in values.items():
+        if value is _TRUE_ALREADY.get(key, ABSENT):
             continue
         for section, reason in _REASONS.items():
             if is_within(key, section):
@@ -62,6 +61,18 @@ def check_hydra_keys(changed: Keys, typed: Iterable[str]) -> None:
         if not (is_within(key, *_USED) or any(is_within(used, key) for used in _USED)):
             hint = suggestion(key, _USED) or f" These apply: {', '.join(_USED)}."
             raise UserError(f"{key} is not a key of Hydra.{hint}")
+
+
+def check_grid_sweeper(values: Keys) -> None:
+    for key, value in values.items():
+        if key == "hydra.sweeper._target_":
+            raise UserError(f"The sweeper {value} cannot run here. Use hydra/sweeper=optuna or -m.")
+        if key == "hydra.sweeper.max_batch_size":
+            raise UserError(f"{key} has no effect here: shards sets a launcher's jobs. Drop it.")
+        if key.startswith("hydra.sweeper.") and not is_within(key, "hydra.sweeper.params"):
+            raise UserError(
+                f"{key} is not a key of the grid's sweeper. For a search, add hydra/sweeper=optuna."
+            )
 
 
 @cache

@@ -10,7 +10,9 @@ from hydra._internal.hydra import Hydra
 from hydra._internal.utils import get_args_parser
 from hydra.core.utils import env_override
 
+from wilt_exp.base.arrays import Json
 from wilt_exp.base.console import printable
+from wilt_exp.base.documents import ABSENT, lookup
 from wilt_exp.base.errors import UserError
 from wilt_exp.config.composer import Composer, Sources, explained
 from wilt_exp.config.hydra_state import own_hydra_state, own_logging
@@ -23,13 +25,15 @@ from wilt_exp.record.files import TOOL
 def show_config(
     overrides: Sequence[str], sources: Sources, part: str, package: str | None, *, resolve: bool
 ) -> None:
-    composer, texts = _one_config(overrides, sources)
+    composer, texts, config = _one_config(overrides, sources)
+    if package not in (None, "_global_") and lookup(config, str(package)) is ABSENT:
+        raise unknown_key(str(package), config)
     with _hydra(composer) as hydra:
         hydra.show_cfg(sources.config_name, texts, part, package, resolve)
 
 
 def show_info(overrides: Sequence[str], sources: Sources, topic: str) -> None:
-    composer, texts = _one_config(overrides, sources)
+    composer, texts, _ = _one_config(overrides, sources)
     with _hydra(composer) as hydra:
         hydra.show_info(topic, sources.config_name, texts)
 
@@ -47,8 +51,8 @@ def show_completion(action: str, sources: Sources, words: Sequence[str] = ()) ->
         hydra.shell_completion(sources.config_name, [action])
 
 
-def _one_config(overrides: Sequence[str], sources: Sources) -> tuple[Composer, list[str]]:
-    """The overrides in Hydra's spelling. What Hydra would refuse is refused here, in our words."""
+def _one_config(overrides: Sequence[str], sources: Sources) -> tuple[Composer, list[str], Json]:
+    """With the overrides in Hydra's spelling, and their config. Errors come in our words."""
     composer, typed = read_overrides(overrides, sources)
     for axis in typed:
         if axis.sweeps:
@@ -65,8 +69,9 @@ def _one_config(overrides: Sequence[str], sources: Sources) -> tuple[Composer, l
             if changed is None:
                 raise unknown_key(axis.key, config)
             config = changed
-    check_interpolations(config | first.hydra_section)
-    return composer, [axis.text for axis in typed]
+    config = config | first.hydra_section
+    check_interpolations(config)
+    return composer, [axis.text for axis in typed], config
 
 
 @contextmanager

@@ -40,8 +40,9 @@ class OwnKeys:
                 continue
             if axis.sweeps and not self._is_read(axis.key, _is_fitted, self.study_code):
                 raise self._refusal([axis.key], "No fit reads {}, so all would be the same.")
-            if not self._is_read(axis.key, _is_ours, self._code):
-                raise self._refusal([axis.key], "Nothing reads {}.")
+            keys = flattened({axis.key: axis.override.value()})
+            if unread := [key for key in keys if not self._is_read(key, _is_ours, self._code)]:
+                raise self._refusal(unread, "Nothing reads {}.")
 
     def check_files(self, stored: Json) -> None:
         """A file serves many commands, so a key in it may be read by any other file.

@@ -10,7 +10,7 @@ from wilt_exp.base.arrays import Json, Keys
 from wilt_exp.base.errors import UserError
 from wilt_exp.config.composer import Composer, Composition, Sources
 from wilt_exp.config.hydra_job import HydraJob, folder_values
-from wilt_exp.config.hydra_keys import changed_keys, check_hydra_keys
+from wilt_exp.config.hydra_keys import changed_keys, check_grid_sweeper, check_hydra_keys
 from wilt_exp.config.optuna_sweeper import OPTIMIZED_METRIC, search_axes
 from wilt_exp.config.overrides import Axis, parse
 from wilt_exp.config.settings import is_for_whole_experiment
@@ -59,10 +59,10 @@ def read_overrides(overrides: Sequence[str], sources: Sources) -> tuple[Composer
 def read_request(overrides: Sequence[str], sources: Sources, *, multirun: bool) -> Request:
     composer, typed = read_overrides(overrides, sources)
     axes = [axis for axis in typed if not axis.is_hydra]
-    job = _job(composer, axes, typed, multirun)
-    check_hydra_keys(job.changed, [a.key for a in typed if a.is_hydra and not a.is_group])
+    job = _first_job(composer, axes, typed, multirun)
+    check_hydra_keys(job.changed)
     if not job.composition.has_optuna:
-        _check_basic_sweeper(job.changed)
+        check_grid_sweeper(job.changed)
         axes = [*parse(job.composition.sweeps, composer.loader), *axes]
     elif _searches(job.composition, typed):
         metric = job.value("study.metric")
@@ -81,6 +81,21 @@ def read_request(overrides: Sequence[str], sources: Sources, *, multirun: bool) 
         job=replace(job),
         folder=folder,
     )
+
+
+def _first_job(
+    composer: Composer, axes: Sequence[Axis], typed: Sequence[Axis], multirun: bool
+) -> HydraJob:
+    """Hydra would answer an unknown key with the advice to add it with a +."""
+    values = {a.key: a.override.value() for a in typed if a.is_hydra and not a.is_group}
+    check_hydra_keys(values)
+    try:
+        return _job(composer, axes, typed, multirun)
+    except UserError:
+        composer.hydra_overrides = [a.text for a in typed if a.is_hydra and a.is_group]
+        if not _job(composer, axes, typed, multirun).composition.has_optuna:
+            check_grid_sweeper(values)
+        raise
 
 
 def _job(
@@ -128,18 +143,6 @@ def _searches(composition: Composition, typed: Sequence[Axis]) -> bool:
         return False
     other = f"study={study}" if study else "a record's config"
     raise UserError(f"hydra/sweeper=optuna runs study=search, and so cannot go with {other}.")
-
-
-def _check_basic_sweeper(changed: Keys) -> None:
-    for key, value in changed.items():
-        if key == "hydra.sweeper._target_":
-            raise UserError(f"The sweeper {value} cannot run here. Use hydra/sweeper=optuna or -m.")
-        if key == "hydra.sweeper.max_batch_size":
-            raise UserError(f"{key} has no effect here: shards sets a launcher's jobs. Drop it.")
-        if key.startswith("hydra.sweeper.") and not key.startswith("hydra.sweeper.params"):
-            raise UserError(
-                f"{key} is not a key of the grid's sweeper. For a search, add hydra/sweeper=optuna."
-            )
 
 
 def _check_hydra_option(axis: Axis, composer: Composer) -> None:
