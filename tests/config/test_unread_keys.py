@@ -25,6 +25,7 @@ from wilt_exp.experiments.design import design
         ("+net={width:3,depth:2} model.hidden=${net.width}", "Nothing reads net.depth"),
         ("study=search +lr=interval(0,1)", "No fit reads lr"),
         ("study=search study.space=['model.hiden=1,2']", "Did you mean model.hidden"),
+        ("study=repeated_validation +study.arms.low=['+lr=0.1']", "Nothing reads lr"),
         ("published.neurons=5 model=tree", "Nothing reads published.neurons"),
         ("study=overfitting study.hidden=2 model.hidden=3", "Nothing reads study.hidden"),
         ("+optimized_metric=val/acc", "Nothing reads optimized_metric"),

@@ -76,8 +76,8 @@ class Composition:
     @property
     def sweeps(self) -> list[str]:
         """`hydra.sweeper.params`, as overrides."""
-        params = self.whole.hydra.sweeper.get("params")
-        values = flattened(as_plain(params, resolve=False)) if params else {}
+        params = self.hydra_section["hydra"]["sweeper"].get("params")
+        values = flattened(params) if isinstance(params, dict) else {}
         return [f"{key}={value}" for key, value in values.items()]
 
 

@@ -72,6 +72,8 @@ class HydraJob:
         """Build now what can be refused, before the record's folder is touched."""
         if self.changed:
             _ = self._callbacks, self._environment
+            if not isinstance(self.value("hydra.verbose"), bool | str | list):
+                raise UserError("hydra.verbose must be true, false, or the names of loggers.")
 
     def run(self, work: Callable[[], Record], folder: Path) -> Record:
         """Call `work` as Hydra would call the main function of a program."""

@@ -38,12 +38,6 @@ class _Rule:
     """It follows "KEY has no effect", and ends with the remedy."""
 
 
-def _is_fused(case: Case) -> bool:
-    is_plain = case["loss.target"] is None and case["trainer.accelerator"] != "gpu"
-    is_lbfgs = case["optimizer.kind"] == "lbfgs" and case["optimizer.fused"]
-    return case["model.family"] == "shallow" and is_lbfgs and is_plain
-
-
 def _has_no_table(*kinds: str) -> Callable[[Case], bool]:
     def lacks(case: Case) -> bool:
         from wilt_exp.data.tables.reading import kind_of
@@ -160,13 +154,8 @@ _RULES = (
     ),
     _Rule(
         ("optimizer.fused",),
-        lambda case: case["model.family"] != "shallow",
+        lambda case: case["optimizer.kind"] == "lbfgs" and case["model.family"] != "shallow",
         "except on model=shallow. Drop it",
-    ),
-    _Rule(
-        ("trainer.precision",),
-        lambda case: case["trainer.precision"] == "bf16" and _is_fused(case),
-        "on the fused kernel, which computes in float32. Add optimizer.fused=false",
     ),
 )
 

@@ -124,7 +124,7 @@ def unknown_key(key: str, config: Json) -> UserError:
     elif isinstance(config.get(section), dict):
         hint = hint or f" With these choices, {section} has {', '.join(config[section]) or 'none'}."
     else:
-        hint = hint or f" It has {', '.join(config)}; --help lists the groups."
+        hint = hint or f" It has {', '.join(config)}. For a group of your own, add --config-dir."
     return UserError(f"{key} is not a key of this config.{hint}")
 
 

@@ -114,7 +114,9 @@ def _new_axes(
 ) -> list[Axis]:
     """Without those that the record in `out` was made with: it must resume under any rules."""
     if not (out and files.is_record(out)):
-        return [*request.axes, *parse(getattr(study, "space", ()))]
+        # A config without groups is a record's own.
+        of_study = study.own_overrides if "study" in request.first.choices else ()
+        return [*request.axes, *parse(of_study, request.composer.loader)]
     # These files are read instead of the store, whose imports would delay a config error.
     stored = files.read_document(out / files.CONFIG)
     typed_then = shlex.split(str(files.read_document(out / files.MANIFEST).get("resume", "")))

@@ -72,6 +72,11 @@ class Study(Section, ABC):
     def free_keys(self) -> tuple[str, ...]:
         return ("arms", "hidden")
 
+    @property
+    def own_overrides(self) -> Sequence[str]:
+        """Those that its keys hold."""
+        return [text for texts in self.arms.values() for text in texts]
+
     def arms_of(self, composer: Composer, axes: Sequence[Axis]) -> list[Arm]:
         return expand(composer, axes, self.arms)
 

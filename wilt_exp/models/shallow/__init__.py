@@ -133,6 +133,7 @@ def _is_fused(job: Job) -> bool:
         and optimizer.fused
         and job.loss.target is None
         and job.trainer.accelerator != "gpu"
+        and job.trainer.precision != "bf16"
     )
 
 

@@ -59,6 +59,10 @@ class Search(Study):
     def free_keys(self) -> tuple[str, ...]:
         return (*super().free_keys, "trials")
 
+    @property
+    def own_overrides(self) -> Sequence[str]:
+        return [*super().own_overrides, *self.space]
+
     def arms_of(self, composer: Composer, axes: Sequence[Axis]) -> list[Arm]:
         """Swept config groups become arms, among which Optuna chooses too."""
         typed = [axis for axis in axes if axis.sweeps and not axis.is_group]
