@@ -31,7 +31,8 @@ class Diary(Callback):
 def hook(name):
     def write(self, config, job_return=None, **others):
         status = job_return and [job_return.status.name, job_return.overrides, job_return.cfg.seed]
-        in_job = name == "on_job_start" and [os.environ["SITE"], HydraConfig.get().runtime.output_dir]
+        starts = name == "on_job_start"
+        in_job = starts and [os.environ["SITE"], HydraConfig.get().runtime.output_dir]
         line = [name, config.site, config.hydra.mode.name, sorted(others), status, in_job]
         logging.getLogger("diary").info(name)
         with open(self.file, "a") as file:

@@ -70,14 +70,14 @@ def read_request(overrides: Sequence[str], sources: Sources, *, multirun: bool) 
         axes = parse(["study=search", *texts], composer.loader)
         job = _job(composer, axes, typed, multirun=True)
     composer.fill_in(_typed_values(job.composition, typed))
-    if folder := replace(job).folder():
+    if folder := job.folder():
         composer.fill_in(folder_values(folder))
     return Request(
         composer=composer,
         typed=typed,
         axes=latest(axes),
         first=job.composition,
-        # A copy has not yet resolved anything without the values that were filled in.
+        # A copy forgets what the job resolved before the folder was filled in.
         job=replace(job),
         folder=folder,
     )
@@ -87,7 +87,7 @@ def _first_job(
     composer: Composer, axes: Sequence[Axis], typed: Sequence[Axis], multirun: bool
 ) -> HydraJob:
     """Hydra would answer an unknown key with the advice to add it with a +."""
-    values = {a.key: a.override.value() for a in typed if a.is_hydra and not a.is_group}
+    values: Keys = {a.key: a.override.value() for a in typed if a.is_hydra and not a.is_group}
     check_hydra_keys(values)
     try:
         return _job(composer, axes, typed, multirun)

@@ -40,7 +40,7 @@ class Advisor:
         self,
         spaces: dict[str, Sequence[Dimension]],
         sampler: str,
-        options: Keys,
+        options: dict[str, Any],
         seed: int,
         *,
         minimise: bool,
