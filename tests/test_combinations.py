@@ -24,8 +24,8 @@ CHOICES = {
         "raster",
     ],
     "model": {
-        "shallow": ["model=shallow", "model.max_hidden=2", "model.starts=1", *NETWORK],
-        "ensemble": ["model=shallow", "model.max_hidden=2", "model.ensemble=true", *NETWORK],
+        "shallow": ["model=shallow", *NETWORK],
+        "ensemble": ["model=shallow", "model.ensemble=true", *NETWORK],
         "deep": [
             "model=deep",
             "model.widths=[8]",
@@ -124,6 +124,8 @@ def test_combination(case, train, tmp_path):
     data = data_overrides(case["data"], tmp_path)
     overrides = [*data, f"features={case['features']}"]
     overrides += [text for key in ("model", "split", "study") for text in CHOICES[key][case[key]]]
+    if "model=shallow" in overrides and case["study"] not in ("none", "sweep", "search"):
+        overrides += ["model.max_hidden=2", *(["model.starts=1"] * (case["model"] == "shallow"))]
     if reason := refusal(case):
         with pytest.raises(UserError, match=reason):
             train(*overrides, out="record")

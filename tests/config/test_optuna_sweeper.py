@@ -17,6 +17,7 @@ SEARCH = """
 defaults:
   - override /hydra/sweeper: optuna
 optimized_metric: val/acc_best
+study: {val_seeds: 1}
 hydra:
   mode: MULTIRUN
   sweeper:
@@ -53,13 +54,13 @@ def test_a_templates_file_runs_the_search_that_our_keys_give(overlay, monkeypatc
         return optuna.samplers.TPESampler(**options)
 
     monkeypatch.setattr(advisor, "TPESampler", sampler)
-    folder, base = overlay(SEARCH, "hparams_search/mine"), ["model=maxlike", "study.val_seeds=1"]
+    folder, base = overlay(SEARCH, "hparams_search/mine"), ["model=maxlike"]
     record = wilt_exp.run(*base, "hparams_search=mine", config_dir=folder, out="theirs")
     assert built[0]["n_startup_trials"] == 2
     keys = (
         "study=search study.trials=3 study.batch=1 study.metric=accuracy study.sampler_seed=12 "
         "study.startup_trials=2 model.shrinkage=interval(0.01,0.9) model.priors=observed,equal "
-        "features.log=true"
+        "features.log=true study.val_seeds=1"
     )
     assert wilt_exp.run(*base, *keys.split(), out="ours").trials.equals(record.trials)
     assert wilt_exp.run(config_dir="theirs", out="theirs").trials.equals(record.trials)

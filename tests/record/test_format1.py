@@ -105,7 +105,10 @@ def test_its_report_is_rebuilt_and_it_takes_tags(name, shown, command, open_page
 
 @pytest.mark.parametrize("name", RESUMABLE)
 def test_it_compares_with_a_new_record_of_its_command(name):
-    new = wilt_exp.run(*overrides_of(name), out="new")
+    # Only a record that was made with it takes a range of sizes beside a fixed size.
+    new = wilt_exp.run(
+        *(own for own in overrides_of(name) if "max_hidden=10" not in own), out="new"
+    )
     answer, parts = compare([wilt_exp.open_record(name), new])
     assert "cannot be told apart" in " ".join(answer)
     (paired,) = (own for own in parts[0].elements if own.kind == "Table" and "Paired" in own.title)

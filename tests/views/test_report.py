@@ -57,13 +57,8 @@ def test_users_text_stays_text(train, open_page, tmp_path, model):
     frame = (
         plots(classes=hostile).drop(columns="stand").rename(columns={"red": "<a href='x'>red</a>"})
     )
-    record = train(
-        *as_data(frame, tmp_path / "p.csv"),
-        f"model={model}",
-        "+remark='</script>',b",
-        "seed=${oc.select:'${remark}',0}",
-        out="<i>",
-    )
+    swept = "data.missing='</script>',b"
+    record = train(*as_data(frame, tmp_path / "p.csv"), f"model={model}", swept, out="<i>")
     page = open_page(record.path / "report.html")
     legend = page.locator(".legendtext").all_text_contents()
     assert all(name in legend and name in page.locator("main").inner_text() for name in hostile)

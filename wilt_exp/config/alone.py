@@ -17,6 +17,7 @@ from wilt_exp.data.dataset import Dataset
 from wilt_exp.record.files import PROGRAM
 
 _NO_STUDY = Change("", "study", "none")
+_KEYS_OF_ANY_STUDY = ("kind", "metric", "hidden")
 
 
 @dataclass(frozen=True)
@@ -24,32 +25,29 @@ class CommandsAlone:
     flags: Sequence[str]
     untyped: dict[Template, Keys]
     """The values that an arm's overrides give without the study, which may bring its own."""
-    with_overlay: set[Template]
-    """Those whose study comes from an overlay, and so must be switched off."""
+    switching_off: dict[Template, list[Change]]
+    """The overrides that take back a study, and its keys, which an overlay brings."""
 
     @classmethod
     def of(cls, arms: Sequence[Arm], composer: Composer) -> Self:
         """A config without groups, such as a record's, gets none: its study cannot be left out."""
-        untyped, with_overlay = {}, set()
+        untyped, switching_off = {}, {}
         for template, arm in {arm.template: arm for arm in arms}.items():
             own, config = _own_changes(arm), arm.config
             if template.study is None:
                 continue
             if template.study != _NO_STUDY.value:
-                groups = [change for change in own if composer.options(change.key)]
-                composition = composer.compose(groups)
-                if composition.choices["study"] != _NO_STUDY.value or composition.has_optuna:
-                    with_overlay.add(template)
-                    own.append(_NO_STUDY)
+                switching_off[template] = _switching_off(own, composer)
+                own += switching_off[template]
                 config = expand(composer, parse(list(map(str, own)), composer.loader), {})[0].config
             untyped[template] = flattened(config)
-        return cls(composer.sources.flags, untyped, with_overlay)
+        return cls(composer.sources.flags, untyped, switching_off)
 
     def command(self, arm: Arm, changes: Keys, dataset: Dataset) -> str | None:
         """Keys that served only the study, such as its range of sizes, would be refused."""
         if arm.template not in self.untyped:
             return None
-        own = [*_own_changes(arm), *([_NO_STUDY] if arm.template in self.with_overlay else [])]
+        own = [*_own_changes(arm), *self.switching_off.get(arm.template, [])]
         given, config = self.untyped[arm.template] | arm.values, arm.configured(changes)
         further = [
             Change("" if key in given else "++", key, value)
@@ -66,6 +64,15 @@ class CommandsAlone:
         )
         texts = [str(final[key]) for key in needed]
         return f"{PROGRAM} {shlex.join([*self.flags, *texts])}".strip()
+
+
+def _switching_off(changes: Sequence[Change], composer: Composer) -> list[Change]:
+    groups = [change for change in changes if composer.options(change.key)]
+    composition, off = composer.compose(groups), []
+    if composition.choices["study"] != _NO_STUDY.value or composition.has_optuna:
+        composition, off = composer.compose([*groups, _NO_STUDY]), [_NO_STUDY]
+    left = (key for key in composition.config["study"] if key not in _KEYS_OF_ANY_STUDY)
+    return [*off, *(Change("~", f"study.{key}", None) for key in left)]
 
 
 def _own_changes(arm: Arm) -> list[Change]:

@@ -8,7 +8,8 @@ from sklearn.datasets import make_classification
 from tests.experiments.tables import as_data, designed, settings_of
 from wilt_exp.config.settings import check_settings
 
-QUICK = ["trainer.max_epochs=5", "model.starts=1"]
+EPOCHS = "trainer.max_epochs=5"
+QUICK = [EPOCHS, "model.starts=1"]
 
 
 class Layer(torch.nn.Sequential):
@@ -53,9 +54,9 @@ def test_the_sizes_that_are_grown(train, nine_classes, typed, sizes):
     assert list(record.trials["model.hidden"]) == list(sizes)
 
 
-@pytest.mark.parametrize("choice", ["study=growing_neurons", "seed=0,1"])
+@pytest.mark.parametrize("choice", [["study=growing_neurons", *QUICK], ["seed=0,1", EPOCHS]])
 def test_the_command_alone_gives_the_same_model(train, nine_classes, choice):
-    record = train(*nine_classes, choice, *QUICK)
+    record = train(*nine_classes, *choice)
     alone = train(*shlex.split(record.summary["command"])[2:])
     pd.testing.assert_frame_equal(alone.predictions, record.predictions)
 
@@ -67,7 +68,7 @@ def test_wilt_keeps_the_tutorials_network(data):
 
 
 def test_an_own_module_that_asks_for_the_size_gets_it(train, nine_classes):
-    record = train(*nine_classes, "model._target_=tests.models.shallow.test_sizing.Layer", *QUICK)
+    record = train(*nine_classes, "model._target_=tests.models.shallow.test_sizing.Layer", EPOCHS)
     assert record.summary["model"]["parameters"] == 31 * 17 + 9 * 32
 
 

@@ -112,12 +112,9 @@ class Search(Study):
         spaces = {arm.name: dimensions_of(arm) for arm in plan.arms}
         with quietly():
             seed = plan.arms[0].settings.seed if self.sampler_seed is None else self.sampler_seed
+            minimise = metric in LOWER_IS_BETTER
             advisor = Advisor(
-                spaces,
-                self.sampler,
-                self._sampler_options,
-                seed,
-                minimise=metric in LOWER_IS_BETTER,
+                spaces, self.sampler, seed, minimise=minimise, **self._sampler_options
             )
             rounds = Rounds(
                 plan=plan,

@@ -40,10 +40,10 @@ class Advisor:
         self,
         spaces: dict[str, Sequence[Dimension]],
         sampler: str,
-        options: dict[str, Any],
         seed: int,
         *,
         minimise: bool,
+        **options: Any,
     ) -> None:
         """`spaces` is by the name of the arm, and `options` are arguments of the sampler."""
         self._spaces = spaces
