@@ -20,7 +20,7 @@ from wilt_exp.base.hydra_text import hydra_text
 from wilt_exp.config.limits import check_nesting
 
 MOST_ARMS = 100_000
-_NEEDLESS_PLUS = re.compile(r"^\+(?=(experiment|hparams_search)=)")
+_NEEDLESS_PLUS = re.compile(r"^\+(?=(experiment|hparams_search|callbacks)=)")
 """Hydra's users write +experiment=, which its own parser refuses where the group has a default."""
 
 
