@@ -30,6 +30,8 @@ ELSEWHERE = {
     "study.arms": "its keys are the names of arms",
     "study.prune": "test_studies.py has the slow fits that it needs",
     "trainer.threads": "it changes the speed alone",
+    "trainer.deterministic": "on the CPU it changes nothing but torch's mode",
+    "trainer.detect_anomaly": "it shows only where a gradient is not finite",
     "data.letter_case": "tests/data has the labels that it needs",
 }
 SAME_KEYS = ("data=covertype", "data=covertype_sample", "data=nc_landsat", "model=deep_large")
@@ -54,7 +56,7 @@ NEEDS = {
     "trainer.patience": ["trainer.max_epochs=40"],
 }
 """What else a key needs, to show its effect."""
-VALUES = (2, 1, 0, 0.01, 0.3, 20, "red", ["red"])
+VALUES = (2, 1, 0, 0.01, 0.3, 20, "red", ["red"], [0], {"seconds": 1e-6})
 
 
 def keys_of(path):
@@ -76,7 +78,7 @@ def keys_by_option():
             if group.name == "model":
                 others = [key for key in shared if is_within(key, "trainer")]
             elif group.name not in ("data", "study"):
-                others = [key for sibling in options.values() for key in sibling]
+                others = [key for own in options.values() for key in own if key.count(".") == 1]
             found[option] = list(dict.fromkeys([*found.get(option, []), *keys, *others]))
     return {
         option: [key for key in keys if not is_within(key, *ELSEWHERE)]
@@ -134,13 +136,14 @@ def outcome(folder):
         return composed[tuple(overrides)]
 
     def run(*overrides):
-        design = designed(*overrides, f"out={folder / str(next(numbers))}")
+        design = designed(*overrides, f"out={folder / str(next(numbers)).zfill(4)}")
         record = experiment.run_experiment(design)
         trials = record.trials.drop(columns=record.trials.filter(like="seconds").columns)
-        files = sorted(path.name for path in record.path.iterdir())
         found = record.findings.outcome
         shown = found and (found.answer, found.found, found.testing, found.remarks, found.parts)
-        return to_json([trials.to_csv(), record.curves.to_csv(), shown, design.tags, files])
+        return to_json(
+            [trials.to_csv(), record.curves.to_csv(), shown, design.tags, files_of(record)]
+        )
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Composer, "load", load_once)
@@ -148,6 +151,16 @@ def outcome(folder):
         patch.setattr(finishing, "_analysed", lambda design, subject: [])
         patch.setattr(experiment, "write_result_files", lambda record: None)
         yield run
+
+
+def files_of(record):
+    """Its names, and the sizes of the files that others wrote, such as checkpoints."""
+    folders = (own for own in record.path.iterdir() if own.name not in ("batches", "store"))
+    paths = sorted(path for own in folders for path in [own, *own.rglob("*")])
+    return [
+        (str(path.relative_to(record.path)), path.parent != record.path and path.stat().st_size)
+        for path in paths
+    ]
 
 
 def other_values(design, key):

@@ -89,12 +89,12 @@ def test_a_record_from_before_these_rules_resumes_and_runs_again(train, monkeypa
 @pytest.mark.parametrize(
     ("typed", "message"),
     [
-        ("trainer.batch_size=16,64", "no effect on L-BFGS.*Add optimizer=adamw"),
+        ("trainer.batch_size=16,64", "L-BFGS.*Add optimizer=adamw"),
         ("study=search model.starts=range(1,9)", "model.starts has no effect"),
         ("model=shallow,tree model.starts=2", "model.starts has no effect"),
         ("split.folds=3 split.test=0.3", "Add split.folds=null"),
         ("data=wilt_official split.test=0.3", "supplied test set"),
-        ("model._target_=torch.nn.Identity model.hidden=3", "has no parameter hidden"),
+        ("model._target_=torch.nn.Identity model.hidden=3", "Identity, which has no"),
     ],
 )
 def test_an_idle_key_is_refused_before_the_folder_is_made(train, tmp_path, typed, message):
