@@ -103,6 +103,11 @@ def test_an_idle_key_is_refused_before_the_folder_is_made(train, tmp_path, typed
     assert not list(tmp_path.iterdir())
 
 
+def test_an_idle_key_that_a_setting_refers_to_is_legal(train):
+    record = train("model=maxlike", "split.size=7", "seed=${split.size}")
+    assert record.config["seed"] == 7
+
+
 def test_the_command_for_the_winner_leaves_out_what_served_only_the_study(train):
     sizes = ["study=growing_neurons", "+most=2", "model.max_hidden=${most}", "model.starts=1"]
     record = train(*sizes, "trainer.max_epochs=5", "+name=a", "note=${name}")

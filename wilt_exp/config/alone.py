@@ -10,7 +10,7 @@ from wilt_exp.base.documents import ABSENT, flattened, updated
 from wilt_exp.config.composer import Composer
 from wilt_exp.config.idle_keys import Case, why_idle
 from wilt_exp.config.overrides import Change, parse
-from wilt_exp.config.own_keys import is_unfitted
+from wilt_exp.config.own_keys import is_unfitted, reaches_a_fit
 from wilt_exp.config.settings import check_settings, is_for_whole_experiment
 from wilt_exp.config.sweep import Arm, Template, expand
 from wilt_exp.data.dataset import Dataset
@@ -56,8 +56,9 @@ class CommandsAlone:
         ]
         final = {change.key: change for change in (*own, *further)}
         case = Case(check_settings(config), dataset)
-        idle = dict.fromkeys(key for key in final if why_idle(key, [case]))
-        raw = updated(arm.template.raw, arm.values | {c.key: c.value for c in further} | idle)
+        raw = updated(arm.template.raw, arm.values | {own.key: own.value for own in further})
+        idle = [key for key in final if why_idle(key, [case]) and not reaches_a_fit(key, raw)]
+        raw = updated(raw, dict.fromkeys(idle))
         groups = arm.template.composition.choices
         needed = (
             key for key in final if key in groups or not (key in idle or is_unfitted(key, raw))

@@ -109,7 +109,12 @@ class OwnKeys:
 
 def is_unfitted(key: str, config: Json) -> bool:
     """Whether this is a key of the user's own that no fit reads. `config` is not resolved."""
-    return not (_is_ours(key) or any(_overlap(key, own) for own in _reached(config, _is_fitted)))
+    return not (_is_ours(key) or reaches_a_fit(key, config))
+
+
+def reaches_a_fit(key: str, config: Json) -> bool:
+    """Through an interpolation."""
+    return any(_overlap(key, own) for own in _reached(config, _is_fitted))
 
 
 def _is_ours(key: str) -> bool:

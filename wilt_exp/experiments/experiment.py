@@ -13,6 +13,7 @@ from wilt_exp.base.errors import Interrupted, UserError
 from wilt_exp.base.hydra_text import hydra_text
 from wilt_exp.config.hydra_job import FOLDER_KEYS
 from wilt_exp.config.idle_keys import Case, why_idle
+from wilt_exp.config.own_keys import reaches_a_fit
 from wilt_exp.config.sweep import stored_sweep
 from wilt_exp.experiments.cluster import Cluster
 from wilt_exp.experiments.design import Design
@@ -70,7 +71,8 @@ def _refuse_idle_keys(design: Design, plan: Plan) -> None:
             if own.entry.arm in arms and (axis.sweeps or key not in own.entry.changes)
         )
         cases = (Case(own, plan.preparer.dataset(own.data)) for own in chain(of_arms, of_study))
-        if reason := why_idle(key, cases):
+        reason = why_idle(key, cases)
+        if reason and not any(reaches_a_fit(key, arm.template.raw) for arm in plan.arms):
             raise UserError(f"{key} has no effect {reason}.")
 
 
