@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from wilt_exp.base.arrays import Floats, Json
-from wilt_exp.base.elements import Chart, axes, colour, label
+from wilt_exp.base.elements import COLOURS, Chart, axes, colour, label
 
-GREY = "#9aa3ad"
+GREY, PALE = "#9aa3ad", "#cdd4db"
+CURVE_COLOURS = (*COLOURS[:7], "#d43d2f", "#1d2f6f", "#8cb83a", "#e88bc4", "#7a4a2b")
+"""Enough for the ten sizes of growing neurons, and without the grey of curves that have none."""
 _MOST_DOTS = 300
 
 

@@ -24,6 +24,10 @@ def title(labels: Keys) -> str:
     return " ".join(str(v) if k == ARM else f"{k}={hydra_text(v)}" for k, v in labels.items())
 
 
+def rounded_title(keys: Keys) -> str:
+    return title({k: float(f"{v:.3g}") if isinstance(v, float) else v for k, v in keys.items()})
+
+
 def _quoted(text: str) -> str:
     from hydra.core.override_parser.types import Quote, QuotedString
 

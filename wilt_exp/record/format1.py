@@ -282,8 +282,10 @@ def _parts(analysis: Json) -> list[Json]:
     tree, source = analysis["model"].get("tree"), analysis["source"]
     largest = sorted(analysis["importance"].items(), key=lambda own: -own[1])[:20]
     fall = "fall in balanced accuracy when shuffled"
+    # The views now draw parallel coordinates from the trials.
+    blocks = [own for own in analysis["blocks"] if own.get("title") != "Parallel coordinates"]
     parts = {
-        ("The study", 10): [own | {"kind": own["block"]} for own in analysis["blocks"]],
+        ("The study", 10): [own | {"kind": own["block"]} for own in blocks],
         ("The scene", 30): [source | source["grid"] | {"kind": "Scene"}] if source else [],
         ("Inputs and mistakes", 50): [
             *([bar_chart("Permutation importance", dict(largest), fall)] if largest else []),

@@ -1,19 +1,23 @@
 """Several records side by side."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from wilt_exp.base.arrays import Floats, Keys
 from wilt_exp.base.documents import flattened, to_json, updated
-from wilt_exp.base.elements import Cell, Chart, Element, Table, axes, colour
+from wilt_exp.base.elements import Cell, Element, Table
 from wilt_exp.evaluation.evidence import Evidence
 from wilt_exp.record.findings import Part
 from wilt_exp.record.record import Record
 from wilt_exp.record.results import answers_of, pooled
 from wilt_exp.record.sweep import unseeded
-from wilt_exp.views.learning import BAND_NOTE, curve_traces
+from wilt_exp.views.configurations import Configuration, chosen_keys, configurations_of
+from wilt_exp.views.curves import curve_elements, without_curves
+from wilt_exp.views.page import size_text
 from wilt_exp.views.paired import paired_comparison
+from wilt_exp.views.trial_part import TrialPart, Trials
 
 _BESIDE_THE_RESULT = ("out", "shards", "tags", "note", "analyses", "wandb.", "trainer.threads")
 
@@ -42,8 +46,8 @@ def compare(records: Sequence[Record]) -> tuple[list[str], list[Part]]:
         answer.append(f"Without test rows: {', '.join(untested)}.")
     parts = [
         Part("Results", results),
-        Part("Training", _curves(named, configs)),
-        Part("What differs", _differences(configs)),
+        Part("What differs", _differences(configs, named)),
+        _trial_part(named, configs),
     ]
     return answer, [part for part in parts if part.elements]
 
@@ -83,58 +87,59 @@ def _results(named: Mapping[str, Record]) -> Table:
     rows: list[list[Cell]] = []
     for name, record in named.items():
         test, interval = record.outcome.figures.test, record.outcome.figures.interval["accuracy"]
-        rows.append([name, test["accuracy"], *interval, test["macro_f1"], test["roc_auc"]])
+        size = size_text(record.kept.model.size)
+        rows.append([name, size, test["accuracy"], *interval, test["macro_f1"], test["roc_auc"]])
     first = next(iter(named.values()))
     splits = f"{first.outcome.repeats:,} repeats of " if first.outcome.repeats else ""
     title = f"{first.kept.model.data.name}, {splits}{first.outcome.testing.rows:,} test rows"
-    return Table(title, ["record", "accuracy", "95% from", "to", "macro F1", "ROC AUC"], rows)
+    columns = ["record", "kept model", "accuracy", "95% from", "to", "macro F1", "ROC AUC"]
+    return Table(title, columns, rows)
 
 
-def _curves(named: Mapping[str, Record], configs: Mapping[str, Keys]) -> list[Element]:
-    """Each record's kept model; for a repeated study, that arm's model of every split."""
-    shown = {
-        name: [record.trial_curves[n] for n in _trials(record) if n in record.trial_curves]
-        for name, record in named.items()
-    }
-    drawn = (configs[name] for name in shown if shown[name])
-    kinds = {to_json([own[key] for key in own if key.startswith("loss.")]) for own in drawn}
-    note = BAND_NOTE if any(len(own) > 1 for own in shown.values()) else ""
-    note += (
-        " The losses differ in kind or weights: compare shapes, not levels."
-        if len(kinds) > 1
-        else ""
-    )
-    charts: list[Element] = []
-    for key, title in (("train/loss", "Training loss"), ("val/loss", "Validation loss")):
-        traces = [
-            t
-            for n, name in enumerate(shown)
-            for t in curve_traces(shown[name], key, name, colour(n))
+def _trial_part(named: Mapping[str, Record], configs: Mapping[str, Keys]) -> TrialPart:
+    """The table also has the keys that several records set to different values."""
+    every = dict.fromkeys(key for config in configs.values() for key in config)
+    values = {key: {_text(own[key]) for own in configs.values() if key in own} for key in every}
+    own_columns = [name for record in named.values() for name in record.trial_table.columns]
+    keys = [key for key in every if len(values[key]) > 1 or key in own_columns]
+    columns = list(dict.fromkeys(["record", "trial", "status", *keys, *own_columns]))
+    configurations = [own for name in named for own in _configurations(name, named[name], keys)]
+    elements = curve_elements(configurations) or [*without_curves(configurations)]
+    return TrialPart("Trials", elements, trials=Trials.of(columns, configurations))
+
+
+def _configurations(name: str, record: Record, keys: Sequence[str]) -> list[Configuration]:
+    """Named after their record, and with these keys in each trial's row."""
+    arms = [flattened(config) for config in record.findings.sweep.configs]
+    shared = [{"record": name, **{key: arm.get(key) for key in keys}} for arm in arms]
+    configurations = []
+    for own in configurations_of(record):
+        members = [
+            replace(m, name=f"{name}, {m.name}", row=shared[m.result.entry.arm] | m.row)
+            for m in own.members
         ]
-        if traces:
-            charts.append(Chart(title, traces, axes("epoch", "loss") | {"showlegend": True}, note))
-    return charts
-
-
-def _trials(record: Record) -> list[int]:
-    repeats = [
-        own for own in record.results if own.selected and own.entry.arm == record.kept.entry.arm
-    ]
-    shown = repeats if record.outcome.repeats else [record.kept]
-    return [trial for result in shown for trial in result.model.trials]
+        title = f"{name}: {own.name}" if own.keys else name
+        configurations.append(replace(own, name=title, members=members))
+    return configurations
 
 
 def _kept_config(record: Record) -> Keys:
-    """The kept arm's, with the values that a search found, and without what changes no result."""
+    """The kept arm's, with the values that were chosen, and without what changes no result."""
     entry = record.kept.entry
-    chosen = {
-        key: value for key, value in unseeded(entry.changes).items() if not key.startswith("split.")
-    }
+    chosen = chosen_keys(entry.changes) | _grown(record)
     config = flattened(updated(record.findings.sweep.configs[entry.arm], chosen))
     return {key: value for key, value in config.items() if not key.startswith(_BESIDE_THE_RESULT)}
 
 
-def _differences(by_name: Mapping[str, Keys]) -> list[Element]:
+def _grown(record: Record) -> Keys:
+    """What the family chose, such as the size for `auto`. An ensemble may have several values."""
+    kept = record.kept
+    changes = [unseeded(own.changes) for own in kept.trials if own.number in kept.model.trials]
+    values = {key: {_text(own[key]): own[key] for own in changes} for key in changes[0]}
+    return {key: [*own.values()] if len(own) > 1 else changes[0][key] for key, own in values.items()}
+
+
+def _differences(by_name: Mapping[str, Keys], named: Mapping[str, Record]) -> list[Element]:
     configs = by_name.values()
     keys = dict.fromkeys(
         key for config in configs for key, value in config.items() if value is not None
@@ -143,7 +148,14 @@ def _differences(by_name: Mapping[str, Keys]) -> list[Element]:
         [key, *(_text(config[key]) if key in config else "" for config in configs)] for key in keys
     )
     rows = [row for row in texts if len(set(row[1:])) > 1]
-    return [Table("Config keys that differ", ["key", *by_name], rows)] if rows else []
+    note = " ".join(
+        f"{name} tried several values of {key}; this is the kept model's."
+        for name, record in named.items()
+        for key in _grown(record)
+        if len({_text(own.changes.get(key)) for own in record.kept.trials}) > 1
+        and any(row[0] == key for row in rows)
+    )
+    return [Table("Config keys that differ", ["key", *by_name], rows, note)] if rows else []
 
 
 def _text(value: object) -> str:

@@ -1,11 +1,11 @@
-"""Training and validation curves: of one trial as lines, of many as bands."""
+"""The kept model's training and validation curves."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from wilt_exp.base.arrays import Floats, Json
-from wilt_exp.base.charts import band, line, vertical
+from wilt_exp.base.charts import line, vertical
 from wilt_exp.base.elements import Cell, Chart, Element, Table, Text, axes, colour
 from wilt_exp.record.record import Record
 
@@ -13,7 +13,6 @@ Curves = Mapping[str, Floats]
 
 _SIDES = {"train/loss": "training", "val/loss": "validation"}
 _MOST_EPOCHS = 500
-_MOST_CURVES = 2000
 _MOST_LOGGED = 24
 _MEASURED = (*_SIDES, "val/accuracy", "val/macro_f1")
 _STOPS = {
@@ -27,7 +26,6 @@ _STOPS = {
     "callback": "a callback, such as EarlyStopping, or the module asked for it",
     "pruned": "the search pruned it",
 }
-BAND_NOTE = "The median and the middle 80%. A fit that has stopped keeps its last value."
 
 
 def learning_charts(record: Record) -> list[Element]:
@@ -39,18 +37,13 @@ def learning_charts(record: Record) -> list[Element]:
         title = "Loss by epoch" if len(curves) == 1 else f"The kept model, trial {kept.number}"
         charts.append(
             Chart(
-                title, _losses([own]), axes("epoch", "loss", yaxis={"rangemode": "tozero"}) | mark
+                title, _losses(own), axes("epoch", "loss", yaxis={"rangemode": "tozero"}) | mark
             )
         )
         if _has(own, "val/macro_f1"):
-            traces = curve_traces([own], "val/macro_f1", "validation", colour(1))
+            traces = [_trace(own, "val/macro_f1", "validation", colour(1))]
             charts.append(Chart("Macro F1 by epoch", traces, axes("epoch", "macro F1") | mark))
         charts += _logged_charts(own, mark)
-    if len(curves) > 1:
-        layout = axes("epoch", "loss", yaxis={"rangemode": "tozero"})
-        charts.append(
-            Chart(f"All {len(curves):,} fits", _losses(list(curves.values())), layout, BAND_NOTE)
-        )
     return charts
 
 
@@ -65,24 +58,6 @@ def epoch_elements(record: Record) -> list[Element]:
     ]
     note = f"It stopped because {_STOPS[trial.stop]}." if trial.stop in _STOPS else ""
     return [Table("The kept model's epochs", ["", "epoch", *names], rows, note)]
-
-
-def curve_traces(
-    trials: Sequence[Curves], name: str, title: str, hue: str, dash: str = "solid"
-) -> list[Json]:
-    """One trial's curve, or the median and band of several."""
-    present = [own[name] for own in trials[:: len(trials) // _MOST_CURVES + 1] if _has(own, name)]
-    if not present:
-        return []
-    epochs, values = aligned(present)
-    if len(present) == 1:
-        return [line(title, epochs, values[0], hue, dash=dash)]
-    low, median, high = np.quantile(values, [0.1, 0.5, 0.9], axis=0)
-    known = ~np.isnan(median)
-    return [
-        band(epochs[known], low[known], high[known], hue),
-        line(title, epochs, median, hue, dash=dash),
-    ]
 
 
 def aligned(curves: Sequence[Floats]) -> tuple[Floats, Floats]:
@@ -110,9 +85,11 @@ def _has(curves: Curves, name: str) -> bool:
     return name in curves and not np.isnan(curves[name][-1])
 
 
-def _losses(trials: Sequence[Curves]) -> list[Json]:
-    return [
-        t
-        for n, (name, side) in enumerate(_SIDES.items())
-        for t in curve_traces(trials, name, side, colour(n))
-    ]
+def _trace(curves: Curves, name: str, title: str, hue: str) -> Json:
+    epochs, (values,) = aligned([curves[name]])
+    return line(title, epochs, values, hue) | {"connectgaps": True}
+
+
+def _losses(curves: Curves) -> list[Json]:
+    sides = enumerate(_SIDES.items())
+    return [_trace(curves, name, side, colour(n)) for n, (name, side) in sides if _has(curves, name)]

@@ -9,31 +9,24 @@ from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from rich.console import Console
 
 from wilt_exp.base.console import printable
-from wilt_exp.base.elements import Chart, Element, Table, Text, TreeDiagram, shown
+from wilt_exp.base.elements import Chart, Element, Table, Text, TreeDiagram
 from wilt_exp.base.scenes import Scene
 from wilt_exp.record.files import REPORT
 from wilt_exp.record.record import Record
 from wilt_exp.record.tags import Tags
 from wilt_exp.views import page
 from wilt_exp.views.svg import chart_svg
+from wilt_exp.views.templating import TEMPLATES
 from wilt_exp.views.tree_view import tree_text
 
 MOST_CHARACTERS = 400_000
 """Of all tables and pictures together. The notebook's file holds them for each cell."""
 _MOST_ROWS, _MOST_COLUMNS = 30, 25
 
-_TEMPLATE = Environment(
-    loader=PackageLoader("wilt_exp.views"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-).get_template("notebook.html.j2", globals={"shown": shown})
-_MACROS = vars(_TEMPLATE.module)
+_MACROS = vars(TEMPLATES.get_template("notebook.html.j2").module)
 
 
 @dataclass(frozen=True)

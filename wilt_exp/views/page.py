@@ -1,5 +1,7 @@
 """What a record has to say, in order. The terminal, the report and W&B all draw from here."""
 
+from collections.abc import Mapping
+
 from wilt_exp.base.elements import Element, Text
 from wilt_exp.record.findings import Part, Testing
 from wilt_exp.record.record import Record
@@ -7,6 +9,7 @@ from wilt_exp.views.learning import epoch_elements, learning_charts
 from wilt_exp.views.paired import interval_text
 from wilt_exp.views.scene_view import with_scene_details
 from wilt_exp.views.testing import SIDES, score_charts, testing_tables
+from wilt_exp.views.trial_part import trial_part
 
 _MOST_LISTED = 20
 
@@ -17,11 +20,15 @@ def headline(record: Record) -> str:
         kind = record.outcome.study.rpartition(".")[2].replace("_", " ")
         return f"{model.data.name} · {kind} study of {len(record.trial_table.rows):,} fits"
     section = configs[0]["model"]
-    counts = ", ".join(
+    family = section.get("_target_") or section["family"]
+    return f"{model.data.name} · {family} ({size_text(model.size)})"
+
+
+def size_text(size: Mapping[str, int]) -> str:
+    return ", ".join(
         f"{count:,} {name}" if name.endswith("s") else f"{name} {count:,}"
-        for name, count in model.size.items()
+        for name, count in size.items()
     )
-    return f"{model.data.name} · {section.get('_target_') or section['family']} ({counts})"
 
 
 def answer(record: Record) -> list[str]:
@@ -44,6 +51,11 @@ def answer(record: Record) -> list[str]:
 
 def parts(record: Record) -> list[Part]:
     """The whole page below the answer, but for the table of trials."""
+    return [part for part in report_parts(record) if part.elements]
+
+
+def report_parts(record: Record) -> list[Part]:
+    """With the part that has the table of trials, even if it has nothing else."""
     outcome, classes = record.outcome, record.kept.model.classes
     tested = [*testing_tables(outcome, classes), *score_charts(outcome.testing, classes)]
     every = [
@@ -52,10 +64,12 @@ def parts(record: Record) -> list[Part]:
         Part(testing_heading(outcome.testing), tested, 40),
         Part("The data", data_elements(record), 90),
     ]
-    by_heading: dict[str, list[Element]] = {}
+    by_heading: dict[str, Part] = {}
     for part in sorted(every, key=lambda part: part.position):
-        by_heading.setdefault(part.heading, []).extend(with_scene_details(part.elements))
-    return [Part(heading, elements) for heading, elements in by_heading.items() if elements]
+        if elements := list(with_scene_details(part.elements)):
+            joined = by_heading.setdefault(part.heading, Part(part.heading, [], part.position))
+            joined.elements.extend(elements)
+    return sorted([*by_heading.values(), *trial_part(record)], key=lambda part: part.position)
 
 
 def testing_heading(testing: Testing) -> str:

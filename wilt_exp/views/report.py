@@ -1,37 +1,33 @@
 """`report.html`: one file that needs no network."""
 
-import json
 from collections.abc import Sequence
-from importlib import resources
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
 from wilt_exp.base.arrays import Json
 from wilt_exp.base.atomic import write_text
-from wilt_exp.base.documents import plain
-from wilt_exp.base.elements import COLOURS, Element, Table, shown
+from wilt_exp.base.elements import COLOURS, Chart, Element, Table
 from wilt_exp.record.commands import train_command
 from wilt_exp.record.files import REPORT, yaml_text
+from wilt_exp.record.findings import Part
 from wilt_exp.record.record import Record
 from wilt_exp.record.tables import TrialTable
 from wilt_exp.record.tags import Tags
 from wilt_exp.views import page
+from wilt_exp.views.configurations import sampled
+from wilt_exp.views.embedding import embedded, embedded_plotly, sources
+from wilt_exp.views.plotly_subset import needs_plotly
 from wilt_exp.views.scene_view import scene_html
+from wilt_exp.views.templating import TEMPLATES
 from wilt_exp.views.tree_view import tree_html
 
-MOST_LISTED_TRIALS = 10_000
 _SHORT = 5
 
 
 def write_report(record: Record) -> None:
-    trials, arguments = record.trial_table, record.store.experiment.arguments
     commands = {
-        "This experiment": train_command(arguments),
+        "This experiment": train_command(record.store.experiment.arguments),
         "The kept model alone": record.outcome.command,
     }
     write_page(
@@ -41,32 +37,29 @@ def write_report(record: Record) -> None:
         tags=Tags.read(record.path),
         answer=page.answer(record),
         notes=record.outcome.notes,
-        parts=page.parts(record),
-        trials=listed_trials(trials) if len(trials.rows) > 1 else None,
+        parts=page.report_parts(record),
         commands=commands,
         config=yaml_text(record.findings.sweep.first),
     )
 
 
-def write_page(path: Path, **content: Any) -> None:
-    templates = Environment(
-        loader=PackageLoader("wilt_exp.views"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+def write_page(path: Path, *, parts: Sequence[Part], **content: Any) -> None:
+    charts = [own for part in parts for own in part.elements if isinstance(own, Chart)]
+    beyond = [own for own in charts if needs_plotly(own)]
+    absent: Json = {"tags": Tags(), "notes": (), "commands": {}, "config": None}
+    html = TEMPLATES.get_template("page.html.j2").render(
+        absent | content,
+        parts=parts,
+        needs_plotly=lambda chart: any(chart is own for own in beyond),
+        plotly=embedded_plotly() if beyond else None,
+        colours=COLOURS,
+        embedded=embedded,
+        sources=sources,
+        stacks=_stacks,
+        tree_html=tree_html,
+        scene_html=scene_html,
     )
-    templates.filters |= {
-        "shown": shown,
-        "stacks": _stacks,
-        "tree_html": tree_html,
-        "scene_html": scene_html,
-    }
-    templates.policies["json.dumps_function"] = _compact_json
-    plotly = resources.files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
-    absent: Json = {"tags": Tags(), "notes": (), "trials": None, "commands": {}, "config": None}
-    template = templates.get_template("page.html.j2")
-    write_text(path, template.render(absent | content, plotly=Markup(plotly), colours=COLOURS))
+    write_text(path, html)
 
 
 def _stacks(elements: Sequence[Element]) -> list[list[Element]]:
@@ -80,25 +73,9 @@ def _stacks(elements: Sequence[Element]) -> list[list[Element]]:
     return stacks
 
 
-def _compact_json(value: Any, **options: Any) -> str:
-    return json.dumps(_rounded(plain(value)), separators=(",", ":"))
-
-
-def _rounded(value: Any) -> Any:
-    """To the digits that a person reads, which halves a page."""
-    if isinstance(value, float):
-        return float(f"{value:.5g}")
-    if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
-    return [_rounded(item) for item in value] if isinstance(value, list) else value
-
-
 def listed_trials(table: TrialTable) -> Json:
-    """Past the limit, an even sample, after the failed trials."""
-    listed = rows = table.rows
-    if len(rows) > MOST_LISTED_TRIALS:
-        sample = np.linspace(0, len(rows) - 1, MOST_LISTED_TRIALS, dtype=int)
-        listed = [*(row for row in rows if row["status"] == "failed"), *(rows[n] for n in sample)]
-        listed = list({row["trial"]: row for row in listed}.values())[:MOST_LISTED_TRIALS]
-    cells = [[row.get(name) for name in table.columns] for row in listed]
-    return {"columns": table.columns, "rows": cells, "total": len(rows)}
+    """Past the limit, the failed trials and an even sample."""
+    rows = table.rows
+    failed = [place for place, row in enumerate(rows) if row["status"] == "failed"]
+    cells = [[rows[n].get(name) for name in table.columns] for n in sampled(len(rows), failed)]
+    return {"columns": table.columns, "rows": cells}

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from wilt_exp.base.atomic import write_text
 from wilt_exp.base.errors import UserError
+from wilt_exp.base.hydra_text import rounded_title
 from wilt_exp.base.sections import Count, Seed, Texts
 from wilt_exp.config.composer import Composer
 from wilt_exp.config.overrides import Axis, parse, unknown_key
@@ -18,7 +19,7 @@ from wilt_exp.experiments.ranking import badness, grouped, mean_of, ranking_metr
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.runner import Runner
 from wilt_exp.experiments.studies.search.space import dimensions_of, edges_of, space_of
-from wilt_exp.experiments.studies.search.views import Candidate, rounded_title, search_elements
+from wilt_exp.experiments.studies.search.views import Candidate, search_elements
 from wilt_exp.experiments.study import Conclusion, Study
 from wilt_exp.record.results import Result
 
