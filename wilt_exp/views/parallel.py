@@ -48,7 +48,7 @@ def parallel_coordinates(
             {"label": quantity, "values": [scores[place] for place in places]},
         ],
         # Each line's row in the page's table of trials.
-        "customdata": places,
+        "meta": {"rows": places},
     }
     layout = {"margin": {"t": 50, "l": 90, "r": 90, "b": 30}}
     whose = listed[kept[0]][1].name if len(kept) == 1 else f"{len(kept):,} trials"

@@ -37,14 +37,15 @@ _TRACES: dict[str, dict[str, Any]] = {
     "box": _STYLE | dict.fromkeys(("orientation", "boxpoints", "pointpos", "jitter", "boxmean")),
     "parcoords": {
         "type": None,
-        "customdata": list,
+        "meta": {"rows": list},
         "line": {"color": list, "colorscale": list, "cmin": _SIZE, "cmax": _SIZE},
         "dimensions": [dict.fromkeys(("label", "values", "tickvals", "ticktext"))],
     },
 }
 _NEEDED = {"scatter": {"x", "y"}, "bar": {"x", "y"}, "box": {"x", "name"}}
 _LAYOUT = {
-    **dict.fromkeys(("height", "showlegend", "margin", "meta", "scattermode", "scattergap")),
+    **dict.fromkeys(("height", "showlegend", "margin", "scattermode", "scattergap")),
+    "meta": {"curve": str},
     "xaxis": _AXIS,
     "yaxis": _AXIS,
     "shapes": [
@@ -58,7 +59,7 @@ def needs_plotly(chart: Chart) -> bool:
     """Whether it uses more of Plotly than the page's own script draws, as a plugin's chart may."""
     for trace in plain(chart.traces):
         kind = trace.get("type")
-        needed = _NEEDED.get(kind, {"customdata"})
+        needed = _NEEDED.get(kind, {"meta"})
         if kind not in _TRACES or not needed <= set(trace) or not _fits(trace, _TRACES[kind]):
             return True
     has_tags = "<" in to_json([chart.traces, chart.layout])

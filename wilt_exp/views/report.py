@@ -23,6 +23,10 @@ from wilt_exp.views.templating import TEMPLATES
 from wilt_exp.views.tree_view import tree_html
 
 _SHORT = 5
+_SCRIPTS = (
+    *("filter", "drawing", "axes", "marks", "plot", "parallel"),
+    *("saving", "printing", "trials", "trial_table", "page"),
+)
 
 
 def write_report(record: Record) -> None:
@@ -45,13 +49,14 @@ def write_report(record: Record) -> None:
 
 def write_page(path: Path, *, parts: Sequence[Part], **content: Any) -> None:
     charts = [own for part in parts for own in part.elements if isinstance(own, Chart)]
-    beyond = [own for own in charts if needs_plotly(own)]
+    kinds = {id(own): _kind_of(own) for own in charts}
     absent: Json = {"tags": Tags(), "notes": (), "commands": {}, "config": None}
     html = TEMPLATES.get_template("page.html.j2").render(
         absent | content,
         parts=parts,
-        needs_plotly=lambda chart: any(chart is own for own in beyond),
-        plotly=embedded_plotly() if beyond else None,
+        kind_of=lambda chart: kinds[id(chart)],
+        plotly=embedded_plotly() if "plotly" in kinds.values() else None,
+        scripts=[f"{name}.js" for name in _SCRIPTS],
         colours=COLOURS,
         embedded=embedded,
         sources=sources,
@@ -60,6 +65,15 @@ def write_page(path: Path, *, parts: Sequence[Part], **content: Any) -> None:
         scene_html=scene_html,
     )
     write_text(path, html)
+
+
+def _kind_of(chart: Chart) -> str:
+    """Which function of `page.js` shows it."""
+    if needs_plotly(chart):
+        return "plotly"
+    if any(trace["type"] == "parcoords" for trace in chart.traces):
+        return "parallel"
+    return "curves" if "meta" in chart.layout else "plot"
 
 
 def _stacks(elements: Sequence[Element]) -> list[list[Element]]:

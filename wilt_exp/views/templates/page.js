@@ -1,75 +1,83 @@
-"use strict";
+// Brings the page's figures to life.
 
-const dataOf = (figure) => JSON.parse(figure.querySelector("script").textContent);
+// The value or the text that `embedded` in embedding.py has put into an element.
+async function unpacked(script) {
+  if (script.type === "application/json") return script.textContent;
+  const bytes = Uint8Array.from(atob(script.textContent), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
+}
+const dataOf = async (figure) => JSON.parse(await unpacked(figure.querySelector(":scope > script")));
 
-function drawChart(element) {
-  const { traces, layout } = dataOf(element.parentElement);
-  const axis = { automargin: true, gridcolor: "#eef1f4", zeroline: false, title: { standoff: 8 } };
-  const template = {
-    layout: {
-      colorway: COLOURS,
-      font: { family: "Inter, system-ui, sans-serif", size: 12, color: "#1d2733" },
-      legend: { orientation: "h", y: 1.02, yanchor: "bottom" },
-      margin: { t: 10, r: 10, b: 40, l: 50 },
-      xaxis: axis,
-      yaxis: axis,
-    },
-  };
-  const options = { responsive: true, modeBarButtons: [["toImage", "resetScale2d"]], displaylogo: false };
-  Plotly.newPlot(element, traces, { height: 320, template, ...layout }, options);
+// Draws at the figure's width, and again whenever that changes. Gives the function that draws again.
+function keepDrawn(figure, draw) {
+  const host = figure.querySelector(".chart");
+  let [width, isPrinting] = [host.clientWidth, false];
+  const redraw = () => (hideTooltip(), host.replaceChildren(...draw(Math.max(width, 200))));
+  const resize = (wanted) => wanted === width || ((width = wanted), redraw());
+  new ResizeObserver(() => isPrinting || requestAnimationFrame(() => resize(host.clientWidth))).observe(host);
+  addEventListener("beforeprint", () => ((isPrinting = true), resize(figure.matches(".wide") ? 840 : 410)));
+  addEventListener("afterprint", () => ((isPrinting = false), resize(host.clientWidth)));
+  redraw();
+  const vectors = () => svgFile([...host.querySelectorAll("svg")]);
+  offer(figure, { SVG: vectors, PNG: () => pngFile(vectors()) });
+  return redraw;
 }
 
-function showTrials(figure) {
-  const MOST_SHOWN = 200;
-  const { columns, rows, total } = dataOf(figure);
-  const [input, head, body, caption] = ["input", "thead", "tbody", "figcaption"].map((tag) => figure.querySelector(tag));
-  const text = (value) => (value === null ? "" : typeof value === "object" ? JSON.stringify(value) : String(value));
-  const numeric = columns.map((_, place) => rows.some((row) => typeof row[place] === "number"));
-
-  function test(term) {
-    const [, name, sign, wanted] = term.match(/^(.+?)(<=|>=|=|<|>)(.+)$/) ?? [];
-    const place = columns.findIndex((column) => column.toLowerCase() === name);
-    if (place < 0) return (row) => row.some((value) => text(value).toLowerCase().includes(term));
-    return ({ [place]: value }) =>
-      value !== null &&
-      ((sign.includes("=") && (text(value).toLowerCase() === wanted || value === +wanted)) ||
-        (sign[0] === "<" && value < +wanted) ||
-        (sign[0] === ">" && value > +wanted));
+function showPlot(figure, stored, trials) {
+  const curve = stored.layout.meta?.curve;
+  const view = { hidden: new Set(), zoom: null, isLog: false };
+  const whole = button("Reset zoom", () => ((view.zoom = null), view.redraw()));
+  let chart = stored;
+  figure.querySelector(".tools").append(whole);
+  if (curve) {
+    const log = button("Log scale", () => (Object.assign(view, { isLog: !view.isLog, zoom: null }), log.setAttribute("aria-pressed", view.isLog), view.redraw()));
+    figure.querySelector(".tools").append(log);
+    view.onLegend = ({ row, configuration }) => (row === undefined ? trials.isolate(configuration) : trials.pick(row));
+    const follow = () => (chart = { traces: trials.traces(curve), layout: { ...stored.layout, showlegend: stored.layout.showlegend || trials.picked.size > 0 } });
+    trials.addEventListener("change", () => (follow(), view.redraw()));
+    follow();
   }
-
-  function draw() {
-    const tests = input.value.toLowerCase().split(/\s+/).filter(Boolean).map(test);
-    const matching = rows.filter((row) => tests.every((passes) => passes(row)));
-    body.replaceChildren();
-    for (const row of matching.slice(0, MOST_SHOWN)) {
-      const line = body.insertRow();
-      row.forEach((value, place) =>
-        Object.assign(line.insertCell(), { textContent: text(value), className: numeric[place] ? "number" : "" }));
-    }
-    caption.textContent =
-      `${matching.length} of ${rows.length} trials match` +
-      (matching.length > MOST_SHOWN ? `; the first ${MOST_SHOWN} are shown.` : ".") +
-      (total > rows.length ? ` These are a sample: trials.csv has all ${total}.` : "");
-  }
-
-  function sortBy(cell, place) {
-    const sign = cell.ariaSort === "ascending" ? -1 : 1;
-    for (const other of head.rows[0].cells) other.ariaSort = null;
-    cell.ariaSort = sign > 0 ? "ascending" : "descending";
-    rows.sort(({ [place]: a }, { [place]: b }) => (a === null) - (b === null) || sign * ((a > b) - (a < b)));
-    draw();
-  }
-
-  const line = head.insertRow();
-  columns.forEach((name, place) => {
-    const cell = line.appendChild(document.createElement("th"));
-    cell.className = numeric[place] ? "number" : "";
-    cell.appendChild(document.createElement("button")).textContent = name;
-    cell.addEventListener("click", () => sortBy(cell, place));
+  view.redraw = keepDrawn(figure, (width) => {
+    whole.hidden = !view.zoom;
+    return chart.traces.length ? drawPlot(chart, width, view) : [picture(width, 300, written(["The chosen trials have no such curve."], width / 2, 140, "middle", { fill: SOFT }))];
   });
-  input.addEventListener("input", draw);
-  draw();
+  offer(figure, { CSV: () => csvFile(plotRows(chart)) });
 }
 
-document.querySelectorAll(".chart").forEach(drawChart);
-document.querySelectorAll("#trials").forEach(showTrials);
+function showParallel(figure, chart, trials) {
+  trials.addEventListener("change", keepDrawn(figure, (width) => drawParallel(chart, width, trials)));
+}
+
+// For a chart with options that only plotly.js knows.
+async function showWithPlotly(figure, { traces, layout }) {
+  if (!window.Plotly) document.body.append(html("script", {}, await unpacked(document.querySelector("#plotly > script"))));
+  const host = figure.querySelector(".chart");
+  const axis = { automargin: true, gridcolor: GRID, zeroline: false, title: { standoff: 8 } };
+  const look = { colorway: COLOURS, font: { family: FONT, size: 12, color: INK }, margin: { t: 10, r: 10, b: 40, l: 50 } };
+  const template = { layout: { ...look, legend: { orientation: "h", y: 1.02, yanchor: "bottom" }, xaxis: axis, yaxis: axis } };
+  const options = { responsive: true, modeBarButtons: [["resetScale2d"]], displaylogo: false };
+  await Plotly.newPlot(host, traces, { height: 320, template, ...layout }, options);
+  async function vectors() {
+    const address = await Plotly.toImage(host, { format: "svg", width: null, height: null });
+    return new Blob([decodeURIComponent(address.slice(address.indexOf(",") + 1))], { type: "image/svg+xml" });
+  }
+  offer(figure, { SVG: vectors, PNG: async () => pngFile(await vectors()) });
+}
+
+function showTable(figure, rows) {
+  offer(figure, { CSV: () => csvFile(rows) });
+  printWhole(figure, () => ({ naming: 1, lines: [...figure.querySelectorAll(".scroll tr")].map((line) => [...line.cells]) }));
+}
+
+const trialTable = document.querySelector("#trials");
+const trials = trialTable && new Trials(await dataOf(trialTable));
+if (trials) showTrialTable(trialTable, trials);
+const SHOW = { plot: showPlot, curves: showPlot, parallel: showParallel, plotly: showWithPlotly, table: showTable };
+for (const figure of document.querySelectorAll("figure[data-kind]"))
+  try {
+    await SHOW[figure.dataset.kind](figure, await dataOf(figure), trials);
+  } catch (error) {
+    reportError(error); // The other figures are still drawn.
+  }
+openDetailsInPrint();
+document.querySelector("main").removeAttribute("aria-busy");
