@@ -103,9 +103,9 @@ def _trial_part(named: Mapping[str, Record], configs: Mapping[str, Keys]) -> Tri
     own_columns = [name for record in named.values() for name in record.trial_table.columns]
     keys = [key for key in every if len(values[key]) > 1 or key in own_columns]
     columns = list(dict.fromkeys(["record", "trial", "status", *keys, *own_columns]))
-    configurations = [own for name in named for own in _configurations(name, named[name], keys)]
-    elements = curve_elements(configurations) or [*without_curves(configurations)]
-    return TrialPart("Trials", elements, trials=Trials.of(columns, configurations))
+    trials = Trials.of(columns, *(_configurations(name, named[name], keys) for name in named))
+    elements = curve_elements(trials.configurations) or [*without_curves(trials.configurations)]
+    return TrialPart("Trials", elements, trials=trials)
 
 
 def _configurations(name: str, record: Record, keys: Sequence[str]) -> list[Configuration]:

@@ -75,8 +75,8 @@ def configurations_of(record: Record) -> list[Configuration]:
                 is_kept=trial.number in kept,
             )
             groups.setdefault(to_json(keys), (keys, []))[1].append(member)
-    varying = varying_keys([keys for keys, _ in groups.values()])
-    configurations = []
+    varying = _varying_keys([keys for keys, _ in groups.values()])
+    short, configurations = _short_keys(varying), []
     for keys, members in groups.values():
         config = sweep.configs[members[0].result.entry.arm]
         own = {key: keys[key] for key in varying if key in keys}
@@ -84,7 +84,7 @@ def configurations_of(record: Record) -> list[Configuration]:
         loss = {f"loss.{key}": value for key, value in (config.get("loss") or {}).items()}
         configurations.append(
             Configuration(
-                name=rounded_title(own) or "this configuration",
+                name=rounded_title({short[key]: own[key] for key in own}) or "this configuration",
                 keys=own,
                 family=config["model"]["family"],
                 loss=to_json(loss | changed),
@@ -99,7 +99,14 @@ def chosen_keys(changes: Keys) -> Keys:
     return {key: value for key, value in unseeded(changes).items() if not key.startswith("split.")}
 
 
-def varying_keys(configs: Sequence[Keys]) -> list[str]:
+def _short_keys(keys: Sequence[str]) -> dict[str, str]:
+    """Several keys are named by their ends, such as `hidden`, which filters take too."""
+    ends = [key.rpartition(".")[2] for key in keys]
+    is_clear = len(set(ends)) == len(keys) > 1
+    return dict(zip(keys, ends if is_clear else keys, strict=True))
+
+
+def _varying_keys(configs: Sequence[Keys]) -> list[str]:
     keys = dict.fromkeys(key for config in configs for key in config)
     return [key for key in keys if len({repr(config.get(key)) for config in configs}) > 1]
 

@@ -1,5 +1,6 @@
 """Each configuration's curves, as a mean with a band over its seeds."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -50,7 +51,7 @@ def without_curves(configurations: Sequence[Configuration]) -> list[Text]:
 
 
 def has_curve(curves: Mapping[str, Floats], name: str) -> bool:
-    return name in curves and bool(np.isfinite(curves[name]).any())
+    return name in curves and any(map(math.isfinite, reversed(curves[name])))
 
 
 def epoch_grid(longest: int, points: int) -> Ints:
@@ -60,10 +61,13 @@ def epoch_grid(longest: int, points: int) -> Ints:
     return np.unique((np.linspace(0, 1, points) ** 2 * (longest - 1)).round().astype(int))
 
 
-def at_epochs(curve: Floats, epochs: Ints) -> Floats:
-    """Epochs that were not measured are bridged, and an ended curve keeps its last value."""
-    known = np.flatnonzero(np.isfinite(curve))
-    return np.interp(epochs, known, curve[known], left=np.nan)
+def at_epochs(curves: Sequence[Floats], epochs: Ints) -> Floats:
+    """(curves, epochs). An ended curve keeps its last value, and unmeasured epochs are bridged."""
+    values = np.array([curve.take(epochs, mode="clip") for curve in curves], float)
+    for place in np.flatnonzero(~np.isfinite(values).all(axis=1)):
+        known = np.flatnonzero(np.isfinite(curves[place]))
+        values[place] = np.interp(epochs, known, curves[place][known], left=np.nan)
+    return values
 
 
 def _curves(configuration: Configuration, name: str) -> list[Floats]:
@@ -74,7 +78,7 @@ def _traces(configuration: Configuration, name: str, hue: str | None) -> list[Js
     if not (curves := _curves(configuration, name)):
         return []
     epochs = epoch_grid(max(map(len, curves)), _POINTS)
-    values = np.array([at_epochs(curve, epochs) for curve in curves])
+    values = at_epochs(curves, epochs)
     known = ~np.isnan(values).any(axis=0)
     epochs, values = epochs[known], values[:, known]
     mean = line(configuration.name, epochs, values.mean(axis=0), hue or PALE)

@@ -68,9 +68,10 @@ function numericAxis(values, options, hasBars) {
 }
 
 function logSteps(from, to, count) {
-  if (to - from < 0.8) return roundSteps(10 ** from, 10 ** to, count);
+  if (to - from < 0.6) return roundSteps(10 ** from, 10 ** to, count);
   const powers = roundSteps(Math.floor(from), Math.ceil(to), count + 2, 1);
-  return powers.flatMap((power) => (to - from < count / 2.5 ? [1, 2, 5] : [1]).map((factor) => Number(`${factor}e${power}`)));
+  const factors = [[1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1]].find((own) => own.length * (to - from) <= count + 1) ?? [1];
+  return powers.flatMap((power) => factors.map((factor) => Number(`${factor}e${power}`)));
 }
 
 // Gives the axis its pixels.

@@ -30,7 +30,14 @@ function showPlot(figure, stored, trials) {
   let chart = stored;
   figure.querySelector(".tools").append(whole);
   if (curve) {
-    const log = button("Log scale", () => (Object.assign(view, { isLog: !view.isLog, zoom: null }), log.setAttribute("aria-pressed", view.isLog), view.redraw()));
+    // The first epochs' losses would flatten the rest.
+    view.isLog = trials.traces(curve).every((trace) => trace.y.every((value) => value > 0));
+    function switchScale() {
+      Object.assign(view, { isLog: !view.isLog, zoom: null });
+      log.setAttribute("aria-pressed", view.isLog);
+      view.redraw();
+    }
+    const log = button("Log scale", switchScale, { "aria-pressed": view.isLog });
     figure.querySelector(".tools").append(log);
     view.onLegend = ({ row, configuration }) => (row === undefined ? trials.isolate(configuration) : trials.pick(row));
     const follow = () => (chart = { traces: trials.traces(curve), layout: { ...stored.layout, showlegend: stored.layout.showlegend || trials.picked.size > 0 } });
@@ -65,6 +72,8 @@ async function showWithPlotly(figure, { traces, layout }) {
 }
 
 function showTable(figure, rows) {
+  const scroll = figure.querySelector(".scroll");
+  if (scroll.scrollWidth > scroll.clientWidth) figure.closest(".cards > *").classList.add("wide");
   offer(figure, { CSV: () => csvFile(rows) });
   printWhole(figure, () => ({ naming: 1, lines: [...figure.querySelectorAll(".scroll tr")].map((line) => [...line.cells]) }));
 }
@@ -79,5 +88,4 @@ for (const figure of document.querySelectorAll("figure[data-kind]"))
   } catch (error) {
     reportError(error); // The other figures are still drawn.
   }
-openDetailsInPrint();
 document.querySelector("main").removeAttribute("aria-busy");

@@ -99,7 +99,7 @@ function drawParallel({ traces: [trace] }, roomWidth, trials) {
     if (line === null) return leave();
     pointed.replaceChildren(alone(line, INK, 2));
     const result = axes.at(-1);
-    showTooltip(event, trials.nameOfRow(rows[line]), [`${result.title}: ${readable(result.values[line] ?? "none")}`]);
+    showTooltip(event, trials.names[rows[line]], [`${result.title}: ${readable(result.values[line] ?? "none")}`]);
   });
   surface.addEventListener("click", (event) => lineAt(event) === null || trials.pick(rows[lineAt(event)]));
   for (const axis of axes) allowBrush(front, axis, { top, bottom }, rows, trials);
@@ -107,7 +107,7 @@ function drawParallel({ traces: [trace] }, roomWidth, trials) {
 }
 
 function axisNodes(axis, top, bottom, isLast) {
-  const halo = { class: "tick", stroke: "#fff", "stroke-width": 3, "stroke-linejoin": "round", "paint-order": "stroke" };
+  const halo = { class: "tick", stroke: "#fff", "stroke-width": 4, "stroke-linejoin": "round", "paint-order": "stroke" };
   let taken = Infinity;
   const ticks = axis.ticks.map(({ place, lines }) => {
     // Labels that would collide are moved up.

@@ -40,8 +40,8 @@ function verticalOf(shape, x, area) {
 // The axes with their labels, and the area within them. Labels get the room that they need.
 function frameOf(traces, layout, roomWidth, view) {
   const [x, y] = ["x", "y"].map((name) => axisOf(name, traces, layout, view.zoom?.[name]));
-  const plainHeight = y.isNamed ? 150 : (layout.height ?? 310) - 70;
-  const rows = (y.all ?? y.ticks(y.ends, 6)).map((tick) => ({ ...tick, lines: wrapped(tick.text, roomWidth * 0.4) }));
+  const plainHeight = y.isNamed ? 200 : (layout.height ?? 310) - 70;
+  const rows = (y.all ?? y.ticks(y.ends, 7)).map((tick) => ({ ...tick, lines: wrapped(tick.text, roomWidth * 0.4) }));
   const rowHeight = LINE * largest([1, ...rows.map((row) => row.lines.length)]) + 9;
   const height = y.isNamed ? Math.max(plainHeight, rows.length * rowHeight) : plainHeight;
   const yTitle = y.title ? wrapped(y.title, height) : [];

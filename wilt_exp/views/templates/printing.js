@@ -34,9 +34,3 @@ function printWhole(figure, content) {
   });
   addEventListener("afterprint", () => (printed.remove(), printed.replaceChildren()));
 }
-
-function openDetailsInPrint() {
-  let closed = [];
-  addEventListener("beforeprint", () => (closed = [...document.querySelectorAll("details:not([open])")]).forEach((own) => (own.open = true)));
-  addEventListener("afterprint", () => closed.forEach((own) => (own.open = false)));
-}

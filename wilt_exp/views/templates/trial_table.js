@@ -5,12 +5,18 @@ function showTrialTable(figure, trials) {
   const { columns, rows } = trials;
   const [input, head, body, scroll] = ["input", "thead", "tbody", ".scroll"].map((tag) => figure.querySelector(tag));
   const [status, error] = ["[role=status]", "[role=alert]"].map((tag) => figure.querySelector(tag));
-  const textOf = (value) => (value === null ? "" : typeof value === "object" ? JSON.stringify(value) : readable(value));
+  // A column that must be rounded shows four digits throughout, so that its numbers line up.
+  const isRounded = columns.map((_, place) => rows.some(({ [place]: value }) => typeof value === "number" && Number(readable(value)) !== value));
+  function textOf(value, place) {
+    if (typeof value === "object") return value === null ? "" : JSON.stringify(value);
+    const isPlain = typeof value === "number" && Math.abs(value) >= 1e-4 && Math.abs(value) < 1000;
+    return isPlain && isRounded[place] ? value.toPrecision(4) : readable(value);
+  }
   const kinds = columns.map((_, place) => (rows.some((row) => typeof row[place] === "number") ? "number" : null));
   const showAll = button("Show all", () => ((input.value = ""), trials.showAll()));
   let [order, listed] = [indices(rows.length), []];
 
-  const cellsOf = (row) => rows[row].map((value, place) => html("td", { class: kinds[place] }, textOf(value)));
+  const cellsOf = (row) => rows[row].map((value, place) => html("td", { class: kinds[place] }, textOf(value, place)));
   const starOf = (row) => (trials.kept.has(row) ? html("span", { class: "star", title: "The kept model" }, "★") : null);
 
   function markRow(line) {

@@ -40,14 +40,6 @@ class Trials extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  nameOfRow(row) {
-    const { name } = this.configurations[this.configurationOf[row]];
-    // In a comparison both begin with the record's name.
-    const [record] = this.columns[0] === "record" ? this.rows[row] : [""];
-    const own = this.configurations.length > 1 ? name.slice(record && record.length + 2) : "";
-    return `${this.names[row]}${this.kept.has(row) ? " (kept)" : ""}${own && `: ${own}`}`;
-  }
-
   hueOfRow(row) {
     if (this.picked.has(row)) return this.colours[[...this.picked].indexOf(row) % this.colours.length];
     return this.hues.get(this.configurationOf[row]);
@@ -81,7 +73,7 @@ class Trials extends EventTarget {
     const { values, steps, linearBelow } = this.curves;
     function restored([absent, ...differences]) {
       let whole = 0;
-      return [...Array(absent).fill(NaN), ...differences.map((step) => Math.sinh((whole += step) / steps) * linearBelow)];
+      return differences.map((step) => Math.sinh((whole += step) / steps) * linearBelow).fill(NaN, 0, absent);
     }
     return (this.#curves[name] ??= values[name].map((packed) => packed && restored(packed)));
   }
@@ -110,16 +102,17 @@ class Trials extends EventTarget {
     if (curves.length === 1) return [mean];
     const about = (n) => [`the mean of ${counted(curves.length, "trial")}`, `the middle 80%: ${readable(low[n])} to ${readable(high[n])}`];
     const outline = { x: [...x, ...x.toReversed()], y: [...low, ...high.toReversed()] };
-    const opacity = this.hues.size > 4 ? 0.1 : 0.18;
+    const opacity = clamped(0.5 / this.hues.size, 0.05, 0.18);
     const band = { ...outline, type: "scatter", mode: "none", fill: "toself", fillcolor: line.color, opacity, legendgroup: escaped, hoverinfo: "skip" };
     return [...(hue ? [band] : []), { ...mean, about, ends: [low, high] }];
   }
 
   // The picked trials if there are any, and else each matching configuration.
   traces(name) {
-    if (this.picked.size) return [...this.picked].flatMap((row) => this.#tracesOf([row], name, this.nameOfRow(row), this.hueOfRow(row), { row }));
+    if (this.picked.size) return [...this.picked].flatMap((row) => this.#tracesOf([row], name, this.names[row], this.hueOfRow(row), { row }));
     const paleFirst = ([a], [b]) => this.hues.has(a) - this.hues.has(b) || a - b;
     return this.groups.slice(0, MOST_CURVES).sort(paleFirst).flatMap(([configuration, rows]) =>
-      this.#tracesOf(rows, name, this.configurations[configuration].name, this.hues.get(configuration), { configuration }));
+      this.#tracesOf(rows, name, this.configurations[configuration].name, this.hues.get(configuration), { configuration }))
+      .sort((a, b) => Boolean(b.fill) - Boolean(a.fill)); // No band covers a line.
   }
 }
