@@ -84,6 +84,7 @@ def open_page(browser):
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
         page.goto(address)
+        page.wait_for_function("!document.querySelector('main[aria-busy]')")
         return page
 
     yield open_file

@@ -89,7 +89,7 @@ def test_a_record_opens_whole_and_predicts_the_same_and_stays_as_it_is(name):
     [
         ("raster", ["Training sites and map", "Spectral signatures", "The tree", "Error matrix"]),
         ("search", ["Search history", "Component loadings", "The worst mistakes"]),
-        ("repeated", ["Paired differences", "Permutation importance", "All 6 fits"]),
+        ("repeated", ["Paired differences", "Permutation importance", "Validation loss"]),
     ],
 )
 def test_its_report_is_rebuilt_and_it_takes_tags(name, shown, command, open_page, tmp_path):

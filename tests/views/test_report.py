@@ -6,7 +6,10 @@ from tests.experiments.tables import as_data, plots
 
 STUDIES = {
     "single": ([], ["Loss by epoch", "ROC", "Lift", "Reliability", "Permutation importance"]),
-    "growing": (["study=growing_neurons"], ["Error by size", "All 30 fits"]),
+    "growing": (
+        ["study=growing_neurons"],
+        ["Error by size", "Parallel coordinates", "Validation loss"],
+    ),
     "paired": (
         ["study=cleaning", "study.repeats=3"],
         ["Each split's result", "Paired differences"],
@@ -21,7 +24,7 @@ STUDIES = {
 
 
 def chart_titles(page):
-    return page.locator("figure:has(.js-plotly-plot .main-svg) > h3").all_inner_texts()
+    return page.locator("figure:has(.chart > svg) > h3").all_inner_texts()
 
 
 def column(page, name):
@@ -36,19 +39,21 @@ def test_each_study_has_its_pictures(train, open_page, study):
     page = open_page(record.path / "report.html")
     assert set(pictures) <= set(chart_titles(page))
     assert page.locator(".answer").inner_text().strip()
+    assert page.locator("#plotly").count() == 0
+    assert (record.path / "report.html").stat().st_size < 600_000
     assert page.evaluate("document.documentElement.scrollWidth") <= 1366
 
 
 def test_the_table_of_a_large_study_sorts_and_filters(train, open_page):
     record = train("study=repeated_validation", "trainer.max_epochs=100")
-    assert (record.path / "report.html").stat().st_size < 8e6
+    assert (record.path / "report.html").stat().st_size < 2e6
     page, trials = open_page(record.path / "report.html"), record.trials
     for best in (trials["val/loss"].idxmin(), trials["val/loss"].idxmax()):
         page.get_by_role("button", name="val/loss").first.click()
         assert column(page, "trial")[0] == str(best)
     page.get_by_label("Filter the trials").fill("model.hidden=4 repeat<10")
     assert column(page, "model.hidden") == ["4"] * 30
-    assert "30 of 3000" in page.locator("#trials figcaption").inner_text()
+    assert "30 of 3,000" in page.get_by_role("status").inner_text()
 
 
 @pytest.mark.parametrize("model", ["shallow", "tree"])
@@ -60,10 +65,11 @@ def test_users_text_stays_text(train, open_page, tmp_path, model):
     swept = "data.missing='</script>',b"
     record = train(*as_data(frame, tmp_path / "p.csv"), f"model={model}", swept, out="<i>")
     page = open_page(record.path / "report.html")
-    legend = page.locator(".legendtext").all_text_contents()
+    legend = page.locator(".legend").all_text_contents()
     assert all(name in legend and name in page.locator("main").inner_text() for name in hostile)
     assert page.title() == "<i>"
-    assert page.locator("main img, main a[href=x], .main-svg a").count() == 0
+    assert "</script>" in page.locator("[data-kind=parallel] .tick").all_text_contents()
+    assert page.locator("main img, main a[href=x], svg a").count() == 0
 
 
 def test_an_undefined_metric_is_shown_as_undefined(train, open_page):

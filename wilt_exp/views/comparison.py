@@ -136,7 +136,9 @@ def _grown(record: Record) -> Keys:
     kept = record.kept
     changes = [unseeded(own.changes) for own in kept.trials if own.number in kept.model.trials]
     values = {key: {_text(own[key]): own[key] for own in changes} for key in changes[0]}
-    return {key: [*own.values()] if len(own) > 1 else changes[0][key] for key, own in values.items()}
+    return {
+        key: [*own.values()] if len(own) > 1 else changes[0][key] for key, own in values.items()
+    }
 
 
 def _differences(by_name: Mapping[str, Keys], named: Mapping[str, Record]) -> list[Element]:

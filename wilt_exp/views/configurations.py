@@ -82,9 +82,11 @@ def configurations_of(record: Record) -> list[Configuration]:
         own = {key: keys[key] for key in varying if key in keys}
         changed = {key: value for key, value in keys.items() if key.startswith("loss.")}
         loss = {f"loss.{key}": value for key, value in (config.get("loss") or {}).items()}
+        name = rounded_title({short[key]: own[key] for key in own}) or "this configuration"
+        is_marked = len(groups) > 1 and any(member.is_kept for member in members)
         configurations.append(
             Configuration(
-                name=rounded_title({short[key]: own[key] for key in own}) or "this configuration",
+                name=f"{name} (kept)" if is_marked else name,
                 keys=own,
                 family=config["model"]["family"],
                 loss=to_json(loss | changed),

@@ -36,9 +36,7 @@ def learning_charts(record: Record) -> list[Element]:
         mark = {"shapes": [vertical(best, f" best epoch, {best}")]} if _has(own, "val/loss") else {}
         title = "Loss by epoch" if len(curves) == 1 else f"The kept model, trial {kept.number}"
         charts.append(
-            Chart(
-                title, _losses(own), axes("epoch", "loss", yaxis={"rangemode": "tozero"}) | mark
-            )
+            Chart(title, _losses(own), axes("epoch", "loss", yaxis={"rangemode": "tozero"}) | mark)
         )
         if _has(own, "val/macro_f1"):
             traces = [_trace(own, "val/macro_f1", "validation", colour(1))]
@@ -92,4 +90,6 @@ def _trace(curves: Curves, name: str, title: str, hue: str) -> Json:
 
 def _losses(curves: Curves) -> list[Json]:
     sides = enumerate(_SIDES.items())
-    return [_trace(curves, name, side, colour(n)) for n, (name, side) in sides if _has(curves, name)]
+    return [
+        _trace(curves, name, side, colour(n)) for n, (name, side) in sides if _has(curves, name)
+    ]

@@ -77,5 +77,3 @@ def _fits(value: Any, allowed: Any) -> bool:
     if isinstance(allowed, set):
         return value in list(allowed)
     return allowed is None or isinstance(value, allowed)
-
-

@@ -86,9 +86,14 @@ function labelsBelow(ticks, axis, width) {
   const room = ticks.length > 1 ? (leastGap(ticks.map((tick) => tick.place)) / Math.abs(axis.ends[1] - axis.ends[0])) * width : width;
   const widest = largest([0, ...ticks.map((tick) => widthOf(tick.text))]);
   const isTurned = widest > room - 6 && room < 64;
-  const most = isTurned ? Math.max(130, (widest * LINE * 1.5) / Math.max(room, LINE * 1.5)) : room - 6;
-  const labels = ticks.map((tick) => ({ ...tick, lines: wrapped(tick.text, most) }));
-  const height = isTurned ? Math.min(widest, most) : LINE * largest([1, ...labels.map((label) => label.lines.length)]);
+  function linesOf(text) {
+    let most = isTurned ? 130 : room - 6;
+    while (isTurned && wrapped(text, most).length > Math.max(1, room / LINE)) most += 20;
+    return wrapped(text, most);
+  }
+  const labels = ticks.map((tick) => ({ ...tick, lines: linesOf(tick.text) }));
+  const lines = labels.map((label) => label.lines);
+  const height = isTurned ? largest(lines.flat().map(widthOf)) : LINE * largest([1, ...lines.map((own) => own.length)]);
   function draw({ place, lines }, x, y) {
     if (!isTurned) return written(lines, x.at(place), y + 12, "middle", { class: "tick" });
     const transform = `translate(${x.at(place)} ${y + 6}) rotate(-90)`;

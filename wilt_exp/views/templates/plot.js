@@ -49,7 +49,7 @@ function frameOf(traces, layout, roomWidth, view) {
   const ticks = x.ticks(x.ends, Math.max(3, Math.floor((roomWidth - left) / 62)));
   const right = x.isNamed ? 6 : Math.max(12, widthOf(ticks.at(-1)?.text ?? "") / 2);
   // With more labels than fit side by side, the chart scrolls.
-  const width = Math.ceil(Math.max(roomWidth, left + right + ticks.length * (LINE - 2)));
+  const width = Math.ceil(Math.max(roomWidth, left + right + ticks.length * LINE));
   const area = { left, right: width - right, top: 10, bottom: 10 + height };
   const [across, down] = [placed(x, area.left, area.right), placed(y, area.bottom, area.top)];
   const below = labelsBelow(ticks, x, area.right - left);

@@ -46,5 +46,3 @@ def _history(ranked: Sequence[Candidate], metric: str, quantity: str) -> Chart:
         [points("candidate", numbers, values, colour(0)), so_far],
         axes("candidate", quantity),
     )
-
-
