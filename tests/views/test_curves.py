@@ -1,5 +1,7 @@
 """The curves of a sweep and of a comparison, and the table that drives them."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -94,7 +96,7 @@ def test_parallel_coordinates_mark_the_kept_trial_and_narrow_the_table(sweep, sh
     axis = figure(shown, LINES).locator(".brush").first.bounding_box()
     shown.mouse.move(axis["x"] + 12, axis["y"] + 2)
     shown.mouse.down()
-    shown.mouse.move(axis["x"] + 12, axis["y"] + axis["height"] / 2)
+    shown.mouse.move(axis["x"] + 12, axis["y"] + axis["height"] / 3)
     shown.mouse.up()
     assert listed(shown) == [8, 9, 10, 11]
     assert drawn(shown, LOSS) == [name_of(sweep, 6)]
@@ -124,7 +126,7 @@ def test_compare_has_every_configuration_and_says_why_a_tree_has_none(
     assert keys["model.hidden"][1:] == [str(size), ""]
     write_page(tmp_path / "page.html", title="", subtitle="", answer=answer, parts=parts)
     shown = open_page(tmp_path / "page.html")
-    assert "No curve for tree: model=tree is not trained in epochs" in shown.inner_text("main")
+    assert "No curve for tree: only a model that is trained in epochs" in shown.inner_text("main")
     assert len(drawn(shown, LOSS, "band")) == 5
     shown.get_by_label("Filter the trials").fill("hidden=2")
     names = [name.removesuffix(" (kept)") for name in drawn(shown, LOSS)]
@@ -135,7 +137,7 @@ def test_a_sweep_of_families_names_those_without_curves(train, open_page):
     record = train("model=shallow,tree,maxlike", "model.hidden=1,2", "split.folds=2")
     shown = open_page(record.path / "report.html")
     assert len(drawn(shown, LOSS)) == 2
-    assert shown.get_by_text("is not trained in epochs").count() == 2
+    assert re.search("No curve for model=tree.*, model=maxlike", shown.inner_text("main"))
     assert {"shallow", "tree", "maxlike", "not used"} <= set(
         figure(shown, LINES).locator(".tick").all_text_contents()
     )

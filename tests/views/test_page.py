@@ -185,6 +185,6 @@ def test_no_option_of_a_plugins_chart_is_passed_over(options, layout):
 
 def test_plotly_draws_such_a_chart_in_a_page_of_under_half_its_size(page_of, tmp_path):
     page = page_of(Chart("Pie", [{"type": "pie", "labels": ["ash", "elm"], "values": [1, 3]}]))
-    assert page.locator(".chart .slicetext").all_text_contents() == ["75%", "25%"]
+    assert page.locator(".chart text.slicetext").all_text_contents() == ["75%", "25%"]
     assert "elm" in ElementTree.parse(saved(page, "Pie", "SVG")).getroot().itertext()
     assert (tmp_path / "page.html").stat().st_size < 2.2e6

@@ -40,7 +40,6 @@ class Configuration:
     name: str
     keys: Keys
     """Those in which it differs from the record's other configurations."""
-    family: str
     loss: str
     """Equal where two configurations' losses can be compared."""
     members: list[Member]
@@ -88,7 +87,6 @@ def configurations_of(record: Record) -> list[Configuration]:
             Configuration(
                 name=f"{name} (kept)" if is_marked else name,
                 keys=own,
-                family=config["model"]["family"],
                 loss=to_json(loss | changed),
                 members=members,
             )

@@ -111,8 +111,8 @@ def _reason(configuration: Configuration) -> str:
     if not models:
         return "every trial failed"
     if models[0].leaderboard:
-        return f"model={configuration.family} blends several models and keeps none of their curves"
-    return f"model={configuration.family} is not trained in epochs, so it has no loss to follow"
+        return "model=auto blends several models and keeps none of their curves"
+    return "only a model that is trained in epochs, such as a network or boosting, has one"
 
 
 def _some(names: Sequence[str]) -> str:

@@ -57,25 +57,29 @@ def parallel_coordinates(
 
 
 def _axis(key: str, values: Sequence[Any]) -> Json:
-    """The empty text stands where the key does not apply."""
+    """Few values, and those that are not all numbers, are evenly spaced.
+
+    The empty text stands where the key does not apply.
+    """
     numbers = sorted({value for value in values if _is_number(value)})
-    if not all(map(_is_number, values)):
-        texts = dict.fromkeys(_text(value) for value in values if not _is_number(value))
-        places = {text: n for n, text in enumerate([*sorted(texts), *map(_text, numbers)])}
-        step = len(numbers) // _MOST_TICKS + 1
+    texts = sorted({_text(value) for value in values if not _is_number(value)})
+    if texts or len(numbers) <= _MOST_TICKS:
+        places = {own: place for place, own in enumerate([*texts, *numbers])}
+        step = math.ceil(len(numbers) / _MOST_TICKS) or 1
         ticks = {places[text]: text for text in texts}
-        ticks |= {places[_text(number)]: f"{number:.4g}" for number in numbers[::step]}
-        return _dimension(key, [places[_text(value)] for value in values], ticks)
-    is_few = len(numbers) <= _MOST_TICKS
+        ticks |= {places[own]: _rounded(own) for own in numbers[::step]}
+        return _dimension(key, [places[v if _is_number(v) else _text(v)] for v in values], ticks)
     if numbers[0] > 0 and numbers[-1] / numbers[0] >= _LOG_SPAN:
-        low, high = math.log10(numbers[0]), math.log10(numbers[-1])
-        powers = [10.0**power for power in range(math.ceil(low), math.floor(high) + 1)]
-        ticks = {math.log10(number): f"{number:.4g}" for number in (numbers if is_few else powers)}
-        return _dimension(key, np.log10(values).tolist(), ticks)
-    return _dimension(key, values, {n: f"{n:.6g}" for n in numbers} if is_few else {})
+        powers = range(math.ceil(math.log10(numbers[0])), math.floor(math.log10(numbers[-1])) + 1)
+        return _dimension(key, np.log10(values).tolist(), {n: f"{10.0**n:g}" for n in powers})
+    return _dimension(key, values, {})
 
 
-def _dimension(key: str, values: Sequence[float], ticks: dict[Any, str]) -> Json:
+def _rounded(number: float) -> str:
+    return f"{number:.4g}" if isinstance(number, float) else str(number)
+
+
+def _dimension(key: str, values: Sequence[float], ticks: dict[int, str]) -> Json:
     places = sorted(ticks)
     marked = {"tickvals": places, "ticktext": [label(ticks[place]) for place in places]}
     return {"label": label(key), "values": values} | (marked if ticks else {})

@@ -84,8 +84,8 @@ function placed(axis, from, to) {
 // Labels below the chart are wrapped where they lack room, and else turned. None is dropped.
 function labelsBelow(ticks, axis, width) {
   const room = ticks.length > 1 ? (leastGap(ticks.map((tick) => tick.place)) / Math.abs(axis.ends[1] - axis.ends[0])) * width : width;
-  const widest = largest([0, ...ticks.map((tick) => widthOf(tick.text))]);
-  const isTurned = widest > room - 6 && room < 64;
+  const fits = ({ text }) => text.split(" ").every((word) => widthOf(word) <= room - 6) && wrapped(text, room - 6).length <= 2;
+  const isTurned = room < 64 && !ticks.every(fits);
   function linesOf(text) {
     let most = isTurned ? 130 : room - 6;
     while (isTurned && wrapped(text, most).length > Math.max(1, room / LINE)) most += 20;

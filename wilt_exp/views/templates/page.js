@@ -12,7 +12,12 @@ const dataOf = async (figure) => JSON.parse(await unpacked(figure.querySelector(
 function keepDrawn(figure, draw) {
   const host = figure.querySelector(".chart");
   let [width, isPrinting] = [host.clientWidth, false];
-  const redraw = () => (hideTooltip(), host.replaceChildren(...draw(Math.max(width, 200))));
+  function redraw() {
+    const focused = host.querySelector(".legend:focus")?.dataset.series;
+    hideTooltip();
+    host.replaceChildren(...draw(Math.max(width, 200)));
+    [...host.querySelectorAll(".legend")].find((entry) => entry.dataset.series === focused)?.focus({ preventScroll: true });
+  }
   const resize = (wanted) => wanted === width || ((width = wanted), redraw());
   new ResizeObserver(() => isPrinting || requestAnimationFrame(() => resize(host.clientWidth))).observe(host);
   addEventListener("beforeprint", () => ((isPrinting = true), resize(figure.matches(".wide") ? 840 : 410)));
