@@ -1,8 +1,10 @@
 import json
 
 import pytest
+from PIL import Image
 
 from tests.experiments.tables import as_data, plots
+from tests.views.pages import saved
 
 STUDIES = {
     "single": ([], ["Loss by epoch", "ROC", "Lift", "Reliability", "Permutation importance"]),
@@ -42,6 +44,16 @@ def test_each_study_has_its_pictures(train, open_page, study):
     assert page.locator("#plotly").count() == 0
     assert (record.path / "report.html").stat().st_size < 600_000
     assert page.evaluate("document.documentElement.scrollWidth") <= 1366
+
+
+def test_the_map_and_the_tree_can_be_saved(train, open_page):
+    record = train("data=nc_landsat", "model=tree", "split.folds=2")
+    page = open_page(record.path / "report.html")
+    with Image.open(saved(page, "Training sites and map", "PNG")) as both:
+        assert both.width / both.height == pytest.approx(2 * 489 / 443, rel=0.01)
+    with Image.open(saved(page, "The tree", "PNG")) as tree:
+        assert len(tree.getcolors(10**6)) > len(record.kept.model.classes)
+    assert "nir," in saved(page, "The tree", "CSV").read_text()
 
 
 def test_the_table_of_a_large_study_sorts_and_filters(train, open_page):

@@ -102,7 +102,7 @@ function onDrag(element, drawn, moved, ended) {
   });
 }
 
-const tooltip = document.body.appendChild(html("div", { role: "tooltip", hidden: "" }));
+const tooltip = document.body.appendChild(html("div", { class: "tooltip", role: "tooltip", hidden: "" }));
 const hideTooltip = () => (tooltip.hidden = true);
 addEventListener("scroll", hideTooltip, true);
 

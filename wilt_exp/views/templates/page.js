@@ -28,7 +28,8 @@ function keepDrawn(figure, draw) {
   return redraw;
 }
 
-function showPlot(figure, stored, trials) {
+async function showPlot(figure, trials) {
+  const stored = await dataOf(figure);
   const curve = stored.layout.meta?.curve;
   const view = { hidden: new Set(), zoom: null, isLog: false };
   const whole = button("Reset zoom", () => ((view.zoom = null), view.redraw()));
@@ -45,23 +46,30 @@ function showPlot(figure, stored, trials) {
     const log = button("Log scale", switchScale, { "aria-pressed": view.isLog });
     figure.querySelector(".tools").append(log);
     view.onLegend = ({ row, configuration }) => (row === undefined ? trials.isolate(configuration) : trials.pick(row));
-    const follow = () => (chart = { traces: trials.traces(curve), layout: { ...stored.layout, showlegend: stored.layout.showlegend || trials.picked.size > 0 } });
+    function follow() {
+      const showlegend = stored.layout.showlegend || trials.picked.size > 0;
+      chart = { traces: trials.traces(curve), layout: { ...stored.layout, showlegend } };
+    }
     trials.addEventListener("change", () => (follow(), view.redraw()));
     follow();
   }
   view.redraw = keepDrawn(figure, (width) => {
     whole.hidden = !view.zoom;
-    return chart.traces.length ? drawPlot(chart, width, view) : [picture(width, 300, written(["The chosen trials have no such curve."], width / 2, 140, "middle", { fill: SOFT }))];
+    if (chart.traces.length) return drawPlot(chart, width, view);
+    const absence = curve ? "No chosen trial has this curve." : "There is nothing to draw.";
+    return [picture(width, 300, written([absence], width / 2, 140, "middle", { fill: SOFT }))];
   });
   offer(figure, { CSV: () => csvFile(plotRows(chart)) });
 }
 
-function showParallel(figure, chart, trials) {
+async function showParallel(figure, trials) {
+  const chart = await dataOf(figure);
   trials.addEventListener("change", keepDrawn(figure, (width) => drawParallel(chart, width, trials)));
 }
 
 // For a chart with options that only plotly.js knows.
-async function showWithPlotly(figure, { traces, layout }) {
+async function showWithPlotly(figure) {
+  const { traces, layout } = await dataOf(figure);
   if (!window.Plotly) document.body.append(html("script", {}, await unpacked(document.querySelector("#plotly > script"))));
   const host = figure.querySelector(".chart");
   const axis = { automargin: true, gridcolor: GRID, zeroline: false, title: { standoff: 8 } };
@@ -76,20 +84,30 @@ async function showWithPlotly(figure, { traces, layout }) {
   offer(figure, { SVG: vectors, PNG: async () => pngFile(await vectors()) });
 }
 
-function showTable(figure, rows) {
+function showTable(figure) {
   const scroll = figure.querySelector(".scroll");
   if (scroll.scrollWidth > scroll.clientWidth) figure.closest(".cards > *").classList.add("wide");
-  offer(figure, { CSV: () => csvFile(rows) });
+  offer(figure, { CSV: async () => csvFile(await dataOf(figure)) });
   printWhole(figure, () => ({ naming: 1, lines: [...figure.querySelectorAll(".scroll tr")].map((line) => [...line.cells]) }));
+}
+
+function offerTree(figure) {
+  const rowsOf = (table) => [...table.rows].map((line) => [...line.cells].map((cell) => cell.textContent).filter(Boolean));
+  const tables = () => csvFile([...figure.querySelectorAll("table")].flatMap((table) => [...rowsOf(table), []]));
+  offer(figure, { PNG: () => sideBySide([[figure.querySelector("canvas")]]), CSV: tables });
+}
+
+function offerScene(figure) {
+  offer(figure, { PNG: () => sideBySide([...figure.querySelectorAll("figure")].map((own) => [...own.querySelectorAll("img")])) });
 }
 
 const trialTable = document.querySelector("#trials");
 const trials = trialTable && new Trials(await dataOf(trialTable));
 if (trials) showTrialTable(trialTable, trials);
-const SHOW = { plot: showPlot, curves: showPlot, parallel: showParallel, plotly: showWithPlotly, table: showTable };
+const SHOW = { plot: showPlot, curves: showPlot, parallel: showParallel, plotly: showWithPlotly, table: showTable, tree: offerTree, scene: offerScene };
 for (const figure of document.querySelectorAll("figure[data-kind]"))
   try {
-    await SHOW[figure.dataset.kind](figure, await dataOf(figure), trials);
+    await SHOW[figure.dataset.kind](figure, trials);
   } catch (error) {
     reportError(error); // The other figures are still drawn.
   }

@@ -31,6 +31,21 @@ async function pngFile(vectors) {
   return new Promise((resolve) => canvas.toBlob(resolve));
 }
 
+// Images or canvases as one PNG. Those of one stack lie on top of each other.
+function sideBySide(stacks) {
+  const sizeOf = (own) => [own.naturalWidth ?? own.width, own.naturalHeight ?? own.height];
+  const height = largest(stacks.flat().map((own) => sizeOf(own)[1]));
+  const widths = stacks.map(([own]) => Math.round((sizeOf(own)[0] * height) / sizeOf(own)[1]));
+  const canvas = html("canvas", { width: widths.reduce((a, b) => a + b), height });
+  const pen = Object.assign(canvas.getContext("2d"), { fillStyle: "#fff", imageSmoothingEnabled: false });
+  pen.fillRect(0, 0, canvas.width, height);
+  stacks.forEach((stack, n) => {
+    for (const own of stack) pen.drawImage(own, 0, 0, widths[n], height);
+    pen.translate(widths[n], 0);
+  });
+  return new Promise((resolve) => canvas.toBlob(resolve));
+}
+
 // `makers` has, by format, a function that gives the file.
 function offer(figure, makers) {
   const title = figure.querySelector("h3").textContent;
