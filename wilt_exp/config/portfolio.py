@@ -10,6 +10,7 @@ from wilt_exp.config.composer import Composer, as_plain
 from wilt_exp.config.members import MEMBER_SECTIONS, blaming_member, member_entries
 from wilt_exp.config.overrides import parse, unknown_key
 from wilt_exp.config.settings import family_of
+from wilt_exp.config.trainer_keys import asks_for_nothing
 
 
 def with_member_sections(config: Json, composer: Composer) -> Json:
@@ -47,6 +48,12 @@ def _sections(overrides: list[str], trainer: Json, composer: Composer) -> Json:
         config = changed
     if unused := [a for a in axes if a.key in family_of(config).capabilities.unused_keys]:
         raise UserError(f"{unused[0].text} does not apply to its model. Drop it.")
+    # Lightning's unset keys would fill a record's config, once for each member.
+    config["trainer"] = {
+        key: value
+        for key, value in config["trainer"].items()
+        if not asks_for_nothing(f"trainer.{key}", value)
+    }
     return _resolved({name: config[name] for name in MEMBER_SECTIONS if name in config})
 
 

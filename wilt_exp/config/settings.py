@@ -168,12 +168,6 @@ def with_absolute_paths(config: Json) -> Json:
     return config
 
 
-def inherited_keys(config: Json) -> set[str]:
-    """The keys of the built-in model that the user's own module stands in for."""
-    name = section(config, "model").get("family")
-    return {f"model.{key}" for key in _names(_family(name)) - {"family"}} if name else set()
-
-
 def with_own_optimizer(config: Json) -> Json:
     """A torch optimizer has none of L-BFGS's keys, and has the usual ones without a `+`."""
     given = config.get("optimizer")

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from wilt_exp.base.arrays import Json
 from wilt_exp.base.documents import lookup, updated
-from wilt_exp.base.user_code import locate_callable, parameter_names
+from wilt_exp.base.user_code import locate_callable
 from wilt_exp.config.overrides import Change
-from wilt_exp.config.settings import family_of, inherited_keys, with_own_optimizer
+from wilt_exp.config.settings import family_of, with_own_optimizer
 from wilt_exp.config.trainer_keys import why_fixed
 from wilt_exp.models.custom.own_steps import has_own_steps
 from wilt_exp.models.general import requirements
@@ -55,12 +55,10 @@ def why_unused(key: str, config: Json) -> str | None:
     if _is_within(key, "optimizer") and _has_own_steps(config):
         return requirements.OWN_OPTIMIZERS
     if key == "optimizer.weight_decay" and (target := _target(config, "optimizer")):
-        return None if requirements.takes_weight_decay(target) else _not_named_by(target)
+        reason = f"does not apply to {target}, which has no argument of that name. Drop it."
+        return None if requirements.takes_weight_decay(target) else reason
     if key in requirements.BATCH_KEYS and _is_lbfgs(config) and not _has_own_steps(config):
         return requirements.NO_BATCHES
-    if (target := _target(config, "model")) and key in inherited_keys(config):
-        named = parameter_names(locate_callable(target, "model._target_")) | {"best_by"}
-        return None if key.removeprefix("model.") in named else _not_named_by(target)
     return None
 
 
@@ -72,7 +70,7 @@ def why_absent(key: str) -> str | None:
 def _is_referred_to(key: str, config: Json, changes: Sequence[Change]) -> bool:
     """By an interpolation, as in `+model.lr=${optimizer.lr}`."""
     text = repr([config, *(change.value for change in changes)])
-    return f"${{{key}}}" in text or f"${{.{key.rpartition('.')[2]}}}" in text
+    return f"${{{key}}}" in text
 
 
 def _is_within(key: str, outer: str) -> bool:
@@ -93,7 +91,3 @@ def _has_own_steps(config: Json) -> bool:
 
 def _is_lbfgs(config: Json) -> bool:
     return lookup(config, "optimizer.kind") == "lbfgs" and not _target(config, "optimizer")
-
-
-def _not_named_by(target: str) -> str:
-    return f"does not apply to {target}, which has no argument of that name. Drop it."

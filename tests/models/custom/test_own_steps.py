@@ -200,17 +200,9 @@ def test_an_unusable_module_is_explained(name, message):
         fit(make_job(blobs(2), custom(name)))
 
 
-@pytest.mark.parametrize(
-    ("key", "message"),
-    [
-        ("optimizer=adamw", "makes its own in configure_optimizers"),
-        ("optimizer.l2=1", "makes its own in configure_optimizers"),
-        ("optimizer._target_=torch.optim.SGD", "makes its own in configure_optimizers"),
-        ("model.hidden=4", "no argument of that name"),
-    ],
-)
-def test_keys_that_it_would_ignore_are_refused(key, message):
-    with pytest.raises(UserError, match=message):
+@pytest.mark.parametrize("key", ["optimizer=adamw", "optimizer.l2=1", "optimizer._target_=a.B"])
+def test_keys_that_it_would_ignore_are_refused(key):
+    with pytest.raises(UserError, match="makes its own in configure_optimizers"):
         designed(*LIT, key)
 
 
