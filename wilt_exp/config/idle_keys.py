@@ -148,9 +148,9 @@ _RULES = (
         "on AdamW, which has optimizer.weight_decay and trainer.patience. Add optimizer=lbfgs",
     ),
     _Rule(
-        ("optimizer.lr", "optimizer.weight_decay", "optimizer.schedule", "trainer.batch_size"),
+        ("optimizer.lr", "optimizer.weight_decay", "optimizer.schedule"),
         lambda case: case["optimizer.kind"] == "lbfgs",
-        "on L-BFGS, which sizes its own steps and takes all rows at once. Add optimizer=adamw",
+        "on L-BFGS, which sizes its own steps. Add optimizer=adamw",
     ),
     _Rule(
         ("optimizer.fused",),
