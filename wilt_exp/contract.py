@@ -62,7 +62,8 @@ class _Trainer:
 
     def run(self, test: "pd.DataFrame", *further: str) -> Record:
         folder = Path(mkdtemp(dir=self.folder))
-        data = ["data=file", "data.target=label"]
+        # A model that sets no validation rows aside when alone would do so in a sweep.
+        data = ["data=file", "data.target=label", "split.val=0.2"]
         for key, table in {"path": self.training, "test_path": test}.items():
             table.to_csv(folder / f"{key}.csv", index=False)
             data.append(f"data.{key}={hydra_text(str(folder / f'{key}.csv'))}")

@@ -57,6 +57,7 @@ def checked_members(config: Json, check: Callable[[Json], "Settings"]) -> tuple[
                 loss=settings.loss,
                 optimizer=settings.optimizer,
                 trainer=settings.trainer,
+                code=tuple(path for _, path in settings.targets),
             )
         )
     return tuple(members)

@@ -9,8 +9,8 @@ from wilt_exp.base.sections import as_list
 from wilt_exp.config.composer import Composer, as_plain
 from wilt_exp.config.members import MEMBER_SECTIONS, blaming_member, member_entries
 from wilt_exp.config.overrides import parse, unknown_key
-from wilt_exp.config.settings import family_of
 from wilt_exp.config.trainer_keys import asks_for_nothing
+from wilt_exp.config.unused import applicable, why_unused
 
 
 def with_member_sections(config: Json, composer: Composer) -> Json:
@@ -40,20 +40,23 @@ def _sections(overrides: list[str], trainer: Json, composer: Composer) -> Json:
     if not any(group.key == "model" for group in groups):
         raise UserError("Its overrides name no model. Add one, such as model=forest.")
     composed = composer.compose_member(groups)
-    config = composed | {"trainer": trainer | composed.get("trainer", {})}
-    for axis in axes:
-        changed = config if axis.is_group else axis.changes()[0].applied(config)
-        if changed is None:
-            raise unknown_key(axis.key, config)
+    changes = [axis.changes()[0] for axis in axes if not axis.is_group]
+    config, unused = applicable(
+        composed | {"trainer": trainer | composed.get("trainer", {})}, changes
+    )
+    for change in changes:
+        if change.key in unused:
+            raise UserError(f"{change} {why_unused(change.key, config)}")
+        if (changed := change.applied(config)) is None:
+            raise unknown_key(change.key, config)
         config = changed
-    if unused := [a for a in axes if a.key in family_of(config).capabilities.unused_keys]:
-        raise UserError(f"{unused[0].text} does not apply to its model. Drop it.")
     # Lightning's unset keys would fill a record's config, once for each member.
-    config["trainer"] = {
+    set_keys = {
         key: value
         for key, value in config["trainer"].items()
         if not asks_for_nothing(f"trainer.{key}", value)
     }
+    config = config | {"trainer": set_keys}
     return _resolved({name: config[name] for name in MEMBER_SECTIONS if name in config})
 
 

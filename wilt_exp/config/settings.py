@@ -69,14 +69,19 @@ class Settings:
         return digest([self.seed, *(own.deciding_text for own in sections)])
 
     @property
-    def code(self) -> dict[str, SourceFile]:
-        """By module, the user's source behind the model, the loss, the optimizer and callbacks."""
+    def targets(self) -> list[tuple[str, str]]:
+        """The key and import path of the code behind the model, loss, optimizer and callbacks."""
         targets = {"model._target_": self.model.code, "loss._target_": (self.loss.target,)}
         if optimizer := self.optimizer:
             targets["optimizer._target_"] = (optimizer.target, *targets_in(optimizer.arguments))
         for name, callback in self.trainer.callbacks.items():
             targets[f"callbacks.{name}._target_"] = tuple(targets_in(callback))
-        found = (code_of(own, key) for key, paths in targets.items() for own in paths if own)
+        return [(key, path) for key, paths in targets.items() for path in paths if path]
+
+    @property
+    def code(self) -> dict[str, SourceFile]:
+        """By module, the user's source behind the targets."""
+        found = (code_of(path, key) for key, path in self.targets)
         return {file.module: file for files in found for file in files}
 
 

@@ -23,6 +23,7 @@ from wilt_exp.record.findings import Figures, Findings, Outcome, Part, StoredEvi
 from wilt_exp.record.results import Predictions, Result, answers_of
 
 _DEVIATION_DIGITS = 6
+_IMPLIED = "This command suits only a network, so its model is the shallow one and not auto."
 _AFTER_A_FAULT = "Mend it, or leave it out with ++analyses.NAME=null."
 
 
@@ -63,7 +64,11 @@ def _outcome(design: Design, conclusion: Conclusion, results: Results) -> Outcom
         found=conclusion.found,
         answer=list(conclusion.answer),
         notes=validity_notes(conclusion, results, testing),
-        remarks=[*subject.dataset.remarks, *_settings_from_data(kept, results)],
+        remarks=[
+            *subject.dataset.remarks,
+            *([_IMPLIED] if arm.template.implied else []),
+            *_settings_from_data(kept, results),
+        ],
         flagged=results.prepared(kept).rows.flagged,
         testing=testing,
         evidence=_stored(evidence, tested) if testing.side == "test" else None,

@@ -37,8 +37,7 @@ class Auto(Family):
 
     @property
     def code(self) -> tuple[str, ...]:
-        paths = (path for own in self._invited for path in (*own.model.code, own.loss.target))
-        return tuple(dict.fromkeys(filter(None, paths)))
+        return tuple(dict.fromkeys(path for own in self._invited for path in own.code))
 
     def check(self, job: Job) -> None:
         if not self._fitted_members(job):

@@ -43,6 +43,8 @@ class Member:
     loss: Loss
     optimizer: Optimizer | None
     trainer: Trainer
+    code: tuple[str, ...]
+    """The import paths that its sections name."""
 
     @property
     def deciding_texts(self) -> list[str]:
