@@ -102,7 +102,7 @@ def test_every_chart_is_drawn_or_named(name):
     drawn = [own for own in charts if own.title != "Parallel coordinates"]
     assert html.count("data:image/svg") == len(drawn) > 0
     assert re.findall("Only in the report: (.*?)[.]", html) == ["Parallel coordinates"] * (
-        name == "search"
+        name in ("search", "sweep", "repeated")
     )
 
 

@@ -64,7 +64,7 @@ def epoch_grid(longest: int, points: int) -> Ints:
 def at_epochs(curves: Sequence[Floats], epochs: Ints) -> Floats:
     """(curves, epochs). An ended curve keeps its last value, and unmeasured epochs are bridged."""
     values = np.array([curve.take(epochs, mode="clip") for curve in curves], float)
-    for place in np.flatnonzero(~np.isfinite(values).all(axis=1)):
+    for place in np.flatnonzero(~np.isfinite(values).all(axis=1)).tolist():
         known = np.flatnonzero(np.isfinite(curves[place]))
         values[place] = np.interp(epochs, known, curves[place][known], left=np.nan)
     return values
@@ -77,10 +77,10 @@ def _curves(configuration: Configuration, name: str) -> list[Floats]:
 def _traces(configuration: Configuration, name: str, hue: str | None) -> list[Json]:
     if not (curves := _curves(configuration, name)):
         return []
-    epochs = epoch_grid(max(map(len, curves)), _POINTS)
-    values = at_epochs(curves, epochs)
+    grid = epoch_grid(max(map(len, curves)), _POINTS)
+    values = at_epochs(curves, grid)
     known = ~np.isnan(values).any(axis=0)
-    epochs, values = epochs[known], values[:, known]
+    epochs, values = grid[known].astype(float), values[:, known]
     mean = line(configuration.name, epochs, values.mean(axis=0), hue or PALE)
     if hue is None:
         return [mean | {"showlegend": False}]

@@ -118,7 +118,7 @@ def _ranking_metric(record: Record, trials: Trials) -> str:
 
 def _packed_curves(members: Sequence[Member]) -> Json:
     lengths = [len(own.curves.get("train/loss", ())) for own in members]
-    points = min(_MOST_EPOCHS, _MOST_POINTS // max(1, np.count_nonzero(lengths)))
+    points = min(_MOST_EPOCHS, _MOST_POINTS // max(1, sum(map(bool, lengths))))
     epochs = epoch_grid(max(lengths), points)
     # Five digits, or three where there are too many values for that.
     steps = 100_000 if len(members) * len(epochs) < _MOST_POINTS / 5 else 1000
