@@ -138,7 +138,7 @@ def test_combination(case, train, tmp_path):
     model, table = wilt_exp.load_model(record), record.predictions
     assert table.filter(like="score_").sum(axis=1).to_numpy() == pytest.approx(1)
 
-    dataset = settings_of(*data).data.load()
+    dataset = settings_of(*data, "model=tree").data.load()
     scored = model.predict(as_frame(dataset))
     np.testing.assert_allclose(
         scored.filter(like="score_"), model.model.scores(dataset.x[:50]), atol=1e-9

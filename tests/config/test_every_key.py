@@ -28,6 +28,7 @@ ELSEWHERE = {
     "out": "every run here sets it",
     "analyses": "it has no keys of its own",
     "study.arms": "its keys are the names of arms",
+    "model.members": "tests/models/auto has the tables that reach their limits",
     "study.prune": "test_studies.py has the slow fits that it needs",
     "trainer.threads": "it changes the speed alone",
     "trainer.deterministic": "on the CPU it changes nothing but torch's mode",
@@ -112,6 +113,7 @@ def inputs(folder):
         "split=official": [*table, f"data.test_path={folder / 'test.csv'}"],
         "split=blocks": [*table, "data.coordinates=[east,north]"],
         "model=sklearn": [*table, "model._target_=sklearn.tree.DecisionTreeClassifier"],
+        "model=auto": [*table, "model.effort=low"],
         "data=file": table,
         **dict.fromkeys(("features=canonical", "model=tree", "model=forest"), three_noisy_classes),
         "data=raster": [

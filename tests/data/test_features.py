@@ -95,10 +95,10 @@ def test_a_users_table_is_clipped_for_a_network_but_not_for_a_tree(train, tmp_pa
     def clipped(record):
         return list(load_model(record).model.frame.transform.clipped)
 
-    record = train(*data)
+    record = train(*data, "model=shallow")
     assert clipped(record) == ["red"]
     assert record.summary["test"]["accuracy"] > 0.6
-    assert clipped(train(*data, "features.clip=false")) == []
+    assert clipped(train(*data, "model=shallow", "features.clip=false")) == []
     assert clipped(train(*data, "model=tree", "features=standard")) == []
     tree = load_model(train(*data, "model=tree", "features=pca")).model
     export_model(tree, "rules", tmp_path / "rules.txt")

@@ -1,5 +1,7 @@
 """Hydra's composition, once for each distinct choice of config groups."""
 
+import os
+import pickle
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -29,6 +31,11 @@ from wilt_exp.config.overrides import Change
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 """Inside the package in a wheel, beside it in a clone."""
+
+# Our own files do not change while a notebook runs one experiment after another. Callers change
+# what they are given, and a pickle is the quickest way to a copy.
+_BUILT_IN: dict[tuple[object, ...], bytes] = {}
+_BUILT_IN_MEMBERS: dict[tuple[str, ...], Json] = {}
 
 
 @dataclass(frozen=True)
@@ -97,7 +104,7 @@ class Composer:
         self.loader = ConfigLoaderImpl(search_path)
         self.hydra_overrides: list[str] = []
         self._composed: dict[tuple[str, ...], Composition] = {}
-        self._members: dict[tuple[str, ...], Json] = {}
+        self._members = {} if folder else _BUILT_IN_MEMBERS
         self._filled_in: Keys = {}
 
     def compose(self, groups: Sequence[Change]) -> Composition:
@@ -139,6 +146,16 @@ class Composer:
         return self._load(None, [])
 
     def _load(self, name: str | None, overrides: Sequence[str]) -> DictConfig:
+        if self.sources.config_dir or self.hydra_overrides:
+            return self._load_from_files(name, overrides)
+        key = (name, os.environ.get("WANDB_MODE"), *overrides)
+        if key not in _BUILT_IN:
+            _BUILT_IN[key] = pickle.dumps(self._load_from_files(name, overrides))
+        config: DictConfig = pickle.loads(_BUILT_IN[key])
+        _fill_in(config, {"runtime.cwd": str(Path.cwd())})
+        return config
+
+    def _load_from_files(self, name: str | None, overrides: Sequence[str]) -> DictConfig:
         try:
             with own_hydra_state(), explained():
                 return self.loader.load_configuration(name, list(overrides), RunMode.RUN)

@@ -4,11 +4,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from sklearn.metrics import accuracy_score, log_loss
 
 import wilt_exp
 from tests.experiments.tables import as_data, plot_data, plots, settings_of
 from wilt_exp.base.errors import UserError
+from wilt_exp.config.composer import CONF
 from wilt_exp.data.dataset import Input
 from wilt_exp.experiments.preparation import Preparer
 from wilt_exp.models.auto import fitting
@@ -17,6 +19,7 @@ from wilt_exp.models.family import Monitor, Problem
 from wilt_exp.models.forest import Forest
 from wilt_exp.models.maxlike import MaximumLikelihood
 
+MEMBERS = yaml.safe_load((CONF / "model/auto.yaml").read_text())["model"]["members"]
 MEMORY = """
 from dataclasses import dataclass
 import numpy as np
@@ -40,8 +43,7 @@ class Memory(Family):
 
 
 def only(*names):
-    every = (member.name for member in settings_of("data=file").model.members)
-    return [f"model.members.{name}=null" for name in every if name not in names]
+    return [f"model.members.{name}=null" for name in MEMBERS if name not in names]
 
 
 def weights(record):
@@ -229,3 +231,28 @@ def test_a_launchers_jobs_share_one_fit(train, command, tmp_path):
     assert model_bytes(wilt_exp.open_record(tmp_path / "shared")) == model_bytes(train(*keys))
     assert "Leaderboard" in shown
     assert sorted(path.name for path in tmp_path.glob("shared/launcher/[0-9]")) == ["0", "1"]
+
+
+@pytest.mark.parametrize(
+    ("key", "reason"),
+    [
+        ("least_rows=300", "fewer than 300 rows"),
+        ("most_rows=100", "over 100 rows"),
+        ("most_columns=4", "over 4 columns"),
+        ("most_classes=2", "over 2 classes"),
+        ("efforts=[high]", None),
+    ],
+)
+def test_a_member_sits_out_the_tables_beyond_its_limits(train, tmp_path, key, reason):
+    keys = [*plot_data(tmp_path / "t.csv"), *only("tree", "maxlike")]
+    record = train(*keys, f"++model.members.maxlike.{key}")
+    assert weights(record) == {"tree": 1}
+    assert record.summary["leaderboard"]["left_out"].get("maxlike") == reason
+
+
+def test_members_clip_extreme_values_unless_that_is_switched_off(train, tmp_path):
+    table = plots()[["red", "label"]]
+    table.loc[::40, "red"] *= 1e6
+    keys = [*as_data(table, tmp_path / "t.csv"), *only("linear")]
+    clipped, kept = (train(*keys, f"features.clip={own}") for own in ("auto", "false"))
+    assert clipped.summary["test"]["accuracy"] > kept.summary["test"]["accuracy"] + 0.15

@@ -24,7 +24,7 @@ def nine_classes(tmp_path):
         450, 16, n_informative=12, n_classes=9, n_clusters_per_class=1, class_sep=2, random_state=0
     )
     frame = pd.DataFrame(x).add_prefix("band").assign(label=[f"class{n}" for n in y])
-    return as_data(frame, tmp_path / "table.csv")
+    return [*as_data(frame, tmp_path / "table.csv"), "model=shallow"]
 
 
 def test_the_default_size_suits_the_data_and_is_shown(train, nine_classes):
