@@ -69,6 +69,16 @@ def winning_sizes(repeats: Sequence[Result], settings: Settings) -> dict[int, in
     return {} if settings.model.averages else {size: wins[size] for size in grown_sizes(settings)}
 
 
+def larger_sizes_advice(lead: str, settings: Settings) -> str:
+    """For when the largest size wins. `lead` begins the sentence."""
+    *_, before, largest = grown_sizes(settings)
+    step = f" model.step={largest - before}" * (largest - before > 1)
+    return (
+        f"{lead}, so a larger one may do better. To try more, run it anew with "
+        f"model.max_hidden={2 * largest}{step}."
+    )
+
+
 def _losses(trials: Sequence[Trial], side: str) -> list[float]:
     return [trial.best[f"{side}/loss"] for trial in trials]
 

@@ -5,6 +5,7 @@ that is not trusted, where Jupyter removes both.
 """
 
 import io
+import re
 from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,8 +19,7 @@ from wilt_exp.base.scenes import Scene
 from wilt_exp.record.files import REPORT
 from wilt_exp.record.record import Record
 from wilt_exp.record.tags import Tags
-from wilt_exp.views import page
-from wilt_exp.views.svg import chart_svg
+from wilt_exp.views import figures, page
 from wilt_exp.views.tree_view import tree_text
 
 MOST_CHARACTERS = 400_000
@@ -91,11 +91,10 @@ def _drawn(element: Element) -> str | None:
     if isinstance(element, Table):
         is_too_wide = len(element.columns) > _MOST_COLUMNS
         return None if is_too_wide else _MACROS["table"](element, _MOST_ROWS)
-    try:
-        svg = chart_svg(element)
-    except (TypeError, ValueError, AttributeError):
-        return None  # A plugin's chart may use any of Plotly's options.
-    return svg and _MACROS["chart"](element, b64encode(svg.encode()).decode())
+    if (drawing := figures.draw(element, ["svg"])) is None:
+        return None
+    unindented = re.sub(rb"\s*\n\s*", b" ", drawing.files["svg"])
+    return _MACROS["chart"](element, b64encode(unindented).decode())
 
 
 def _as_text(tree: TreeDiagram) -> str:

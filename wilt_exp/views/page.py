@@ -4,6 +4,7 @@ from wilt_exp.base.elements import Element, Text
 from wilt_exp.record.findings import Part, Testing
 from wilt_exp.record.record import Record
 from wilt_exp.views.learning import epoch_elements, learning_charts
+from wilt_exp.views.method import method_part
 from wilt_exp.views.paired import interval_text
 from wilt_exp.views.scene_view import with_scene_details
 from wilt_exp.views.testing import SIDES, score_charts, testing_tables
@@ -51,6 +52,7 @@ def parts(record: Record) -> list[Part]:
         Part("Training", [*learning_charts(record), *epoch_elements(record)], 20),
         Part(testing_heading(outcome.testing), tested, 40),
         Part("The data", data_elements(record), 90),
+        method_part(record),
     ]
     by_heading: dict[str, list[Element]] = {}
     for part in sorted(every, key=lambda part: part.position):

@@ -1,6 +1,7 @@
 """Paired differences between arms or records, in figures and in words."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -8,6 +9,7 @@ from itertools import combinations
 from wilt_exp.base.arrays import Keys
 from wilt_exp.base.charts import interval_chart
 from wilt_exp.base.elements import Element, Table
+from wilt_exp.data.tables.spelling import counted
 from wilt_exp.evaluation.evidence import LEVEL, Evidence
 from wilt_exp.evaluation.metrics import LOWER_IS_BETTER, TITLES
 from wilt_exp.evaluation.statistics import Estimate, holm
@@ -33,6 +35,16 @@ class Difference:
     @property
     def pair(self) -> str:
         return f"{self.arm} − {self.against}"
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p < LEVEL
+
+    @property
+    def ranked(self) -> tuple[str, str]:
+        """The better, then the worse."""
+        is_ahead = (self.difference > 0) != (self.metric in LOWER_IS_BETTER)
+        return (self.arm, self.against) if is_ahead else (self.against, self.arm)
 
 
 @dataclass(frozen=True)
@@ -95,6 +107,19 @@ def coverage(evidence: Evidence) -> str:
     )
 
 
+def holm_explanation(doubtful: Sequence[tuple[str, float]], comparisons: int) -> list[str]:
+    """For intervals that exclude zero although their p is not clear. Each has its name and p."""
+    if not doubtful:
+        return []
+    name, p = doubtful[0]
+    more = f", like {counted(len(doubtful) - 1, 'other')}," if len(doubtful) > 1 else ""
+    return [
+        f"The interval of {name}{more} excludes zero, but among {comparisons} comparisons chance "
+        f"does that more often. Holm's correction allows for this in p, which is then {p:.3f}, "
+        "and not in the intervals."
+    ]
+
+
 def _differences(
     evidence: Mapping[str, Evidence], pairs: Sequence[tuple[str, str]], metric: str
 ) -> list[Difference]:
@@ -132,12 +157,18 @@ def _verdict(rows: Sequence[Difference], lead: str, configs: Mapping[str, Keys])
 
     noise = [row for row in rows if row.metric == lead and is_noise(row)]
     real = [row for row in rows if not is_noise(row)]
-    leading, others = (
-        [r for r in real if (r.metric == lead) == wanted] for wanted in (True, False)
+    leading = [row for row in real if row.metric == lead]
+    others = [row for row in real if row.metric != lead]
+    sentences = [*_wins(leading), *_draws(leading), *_other_wins(others, leading)]
+    pairs = sum(row.metric == lead for row in rows)
+    sentences += holm_explanation(
+        [
+            (f"{row.pair} in {TITLES[row.metric]}", row.p)
+            for row in real
+            if not row.is_clear and row.low * row.high > 0
+        ],
+        pairs,
     )
-    sentences = _sentences(leading, lead)
-    if clear := dict.fromkeys(TITLES[row.metric] for row in others if row.p < LEVEL):
-        sentences.append(f"The table shows clear differences in {' and '.join(clear)}.")
     if noise:
         widest = max(noise, key=lambda row: abs(row.difference))
         sentences.append(
@@ -147,19 +178,51 @@ def _verdict(rows: Sequence[Difference], lead: str, configs: Mapping[str, Keys])
     return sentences
 
 
-def _sentences(rows: Sequence[Difference], metric: str) -> list[str]:
-    clear = sorted((row for row in rows if row.p < LEVEL), key=lambda row: -abs(row.difference))
+def _wins(rows: Sequence[Difference]) -> list[str]:
+    """The clear differences in one metric, the widest first. One that beats all leads them."""
+    clear = sorted((row for row in rows if row.is_clear), key=lambda row: -abs(row.difference))
+    if not clear:
+        return []
+    metric = f"test {TITLES[clear[0].metric]}"
+    names = {name for row in rows for name in (row.arm, row.against)}
+    ((best, wins),) = Counter(row.ranked[0] for row in clear).most_common(1)
     sentences = []
-    for row in clear[:_MOST_SENTENCES]:
-        ahead = (row.difference > 0) != (metric in LOWER_IS_BETTER)
-        better, worse = (row.arm, row.against) if ahead else (row.against, row.arm)
+    if wins == len(names) - 1 > 1:
+        gaps = [abs(row.difference) for row in clear if row.ranked[0] == best]
+        others = "both others" if wins == 2 else f"all {wins} others"
         sentences.append(
-            f"{better} beats {worse} by {abs(row.difference):.3f} in test {TITLES[metric]}."
+            f"{best} beats {others} in {metric}, by {min(gaps):.3f} to {max(gaps):.3f}."
         )
-    if len(clear) > _MOST_SENTENCES:
-        sentences.append(f"{len(clear) - _MOST_SENTENCES} more pairs differ.")
-    if len(clear) < len(rows):
-        who = "The other pairs" if clear else "The alternatives"
-        corrected = " after Holm's correction" if len(rows) > 1 else ""
-        sentences.append(f"{who} cannot be told apart by test {TITLES[metric]}{corrected}.")
+        clear = [row for row in clear if row.ranked[0] != best]
+    for row in clear[:_MOST_SENTENCES]:
+        better, worse = row.ranked
+        sentences.append(f"{better} beats {worse} by {abs(row.difference):.3f} in {metric}.")
+    if (more := len(clear) - _MOST_SENTENCES) > 0:
+        sentences.append(f"The table has {counted(more, 'more clear difference')} in {metric}.")
     return sentences
+
+
+def _other_wins(rows: Sequence[Difference], leading: Sequence[Difference]) -> list[str]:
+    """Those in the other metrics, told in full where the winners are not the same."""
+    told = {row.ranked for row in leading if row.is_clear}
+    sentences, alike = [], []
+    for metric in dict.fromkeys(row.metric for row in rows):
+        own = [row for row in rows if row.metric == metric]
+        if told and told == {row.ranked for row in own if row.is_clear}:
+            alike.append(TITLES[metric])
+        else:
+            sentences += _wins(own)
+    if alike:
+        who = f"{next(iter(told))[0]} wins" if len(told) == 1 else "The same alternatives win"
+        sentences.insert(0, f"{who} in {' and '.join(alike)} too.")
+    return sentences
+
+
+def _draws(rows: Sequence[Difference]) -> list[str]:
+    unclear = [row for row in rows if not row.is_clear]
+    if not unclear:
+        return []
+    who = "The other pairs" if len(unclear) < len(rows) else "The alternatives"
+    if len(unclear) == 1:
+        who = f"{unclear[0].against} and {unclear[0].arm}"
+    return [f"{who} cannot be told apart by test {TITLES[rows[0].metric]}."]

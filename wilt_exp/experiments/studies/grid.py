@@ -11,6 +11,7 @@ from wilt_exp.base.arrays import Floats, Keys
 from wilt_exp.base.charts import spread_chart
 from wilt_exp.base.elements import Cell, Element, Table
 from wilt_exp.base.hydra_text import title
+from wilt_exp.config.settings import Settings
 from wilt_exp.config.sweep import Arm
 from wilt_exp.evaluation.metrics import TITLES, defined_mean
 from wilt_exp.experiments.plan import Plan, folds_of, settled_val
@@ -24,7 +25,7 @@ from wilt_exp.experiments.ranking import (
     values_of,
 )
 from wilt_exp.experiments.results import Results
-from wilt_exp.experiments.sizes import size_elements
+from wilt_exp.experiments.sizes import SIZE, grown_sizes, larger_sizes_advice, size_elements
 from wilt_exp.experiments.study import Conclusion, Study
 from wilt_exp.record.results import Result
 from wilt_exp.record.sweep import unseeded
@@ -82,20 +83,32 @@ class GridStudy(Study):
         kept = _best(rivals, folds, metric).kept
         assessed = [_best(rivals, [fold], metric).assessed[fold] for fold in folds]
         sizes = size_elements(kept, results.settings(kept))
+        on_size = self._size_sentences(kept, results.settings(kept))
         if len(arms) == 1:
-            return Conclusion(kept=kept, folds=assessed, elements=sizes)
+            return Conclusion(kept=kept, folds=assessed, answer=on_size, elements=sizes)
         ranked = leagues(grouped(runs, _name), _assessed, metric)
         standings = [[_standing(own, metric) for own in league] for league in ranked]
         return Conclusion(
             kept=kept,
             folds=assessed,
-            answer=[*_answer(ranked, metric), *_choice(ranked[0], rivals, results.arm(kept))],
+            answer=[
+                *_answer(ranked, metric),
+                *_choice(ranked[0], rivals, results.arm(kept)),
+                *on_size,
+            ],
             elements=[
                 *(own for league in ranked for own in _league_elements(league, metric)),
                 *sizes,
             ],
             found={"ranking": {"metric": metric, "leagues": standings}},
         )
+
+    def _size_sentences(self, kept: Result, settings: Settings) -> list[str]:
+        sizes, trial = grown_sizes(settings), kept.best_trial
+        if len(sizes) < 2 or trial is None or trial.changes[SIZE] != sizes[-1]:
+            return []
+        lead = f"The selected size, {sizes[-1]} neurons, is the largest that was tried"
+        return [larger_sizes_advice(lead, settings)]
 
 
 def _best(runs: Sequence[_Run], folds: Sequence[int], metric: str) -> _Run:
@@ -188,7 +201,7 @@ def _answer(ranked: Sequence[Sequence[Configuration]], metric: str) -> list[str]
         sentences.append(
             f"On {assessed[0].model.data.name}, {_name(league[0][0])} has "
             f"{'the best' if len(league) > 1 else 'a'} mean validation {TITLES[metric]}"
-            f"{',' if len(league) > 1 else ' of'} {value:.4f}."
+            f"{',' if len(league) > 1 else ' of'} {value:.4f}.{_runner_up(league, metric)}"
         )
     if len(ranked) > 1:
         sentences.append(
@@ -196,6 +209,21 @@ def _answer(ranked: Sequence[Sequence[Configuration]], metric: str) -> list[str]
             "other. The kept model is the best on the first."
         )
     return sentences
+
+
+def _runner_up(league: Sequence[Configuration], metric: str) -> str:
+    """Whether the lead means anything."""
+    if len(league) == 1:
+        return ""
+    best, second = (_standing(own, metric) for own in league[:2])
+    gap = abs(best.val_mean - second.val_mean)
+    if np.isnan(gap):
+        return ""
+    if gap == 0:
+        return f" {_name(league[1][0])} ties with it."
+    is_close = gap < np.fmax(best.val_sd, second.val_sd)
+    close = ", a gap smaller than the standard deviation between seeds" * bool(is_close)
+    return f" Next is {_name(league[1][0])} with {second.val_mean:.4f}{close}."
 
 
 def _choice(league: Sequence[Configuration], rivals: Sequence[_Run], kept: Arm) -> list[str]:

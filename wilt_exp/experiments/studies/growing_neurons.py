@@ -1,14 +1,14 @@
 """`study=growing_neurons`: the hidden layer's size, chosen on validation rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 from wilt_exp.base.errors import UserError
+from wilt_exp.config.settings import Settings
 from wilt_exp.experiments.plan import Plan
-from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.sizes import SIZE, grows
 from wilt_exp.experiments.studies.grid import GridStudy
-from wilt_exp.experiments.study import Conclusion
+from wilt_exp.record.results import Result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,15 +24,14 @@ class GrowingNeurons(GridStudy):
             )
         super().plan(plan)
 
-    def conclude(self, results: Results) -> Conclusion | None:
-        conclusion = super().conclude(results)
-        if conclusion is None or (trial := conclusion.kept.best_trial) is None:
-            return conclusion
+    def _size_sentences(self, kept: Result, settings: Settings) -> list[str]:
+        if (trial := kept.best_trial) is None:
+            return []
         size = (
             f"The lowest validation error, {trial.best['val/loss']:.4f}, is at "
             f"{SIZE}={trial.changes[SIZE]} (training error {trial.best['train/loss']:.4f})."
         )
-        return replace(conclusion, answer=[*conclusion.answer, size])
+        return [size, *super()._size_sentences(kept, settings)]
 
 
 STUDY = GrowingNeurons

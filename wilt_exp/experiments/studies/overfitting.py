@@ -20,7 +20,7 @@ from wilt_exp.experiments.sizes import SIZE, grown_sizes
 from wilt_exp.experiments.studies.repeated import Repeated, first_split_rivals, splits_of
 from wilt_exp.experiments.study import Conclusion
 from wilt_exp.record.results import Result
-from wilt_exp.views.paired import coverage, interval_text
+from wilt_exp.views.paired import coverage, holm_explanation, interval_text
 
 _COLUMNS = ("", "best epoch", "val loss", "last epoch", "val loss", "gain", "95% from", "to")
 
@@ -110,16 +110,38 @@ def _course(name: str, repeats: Sequence[Result], results: Results) -> _Course:
 
 def _answer(courses: Sequence[_Course]) -> list[str]:
     worst = max(courses, key=lambda own: own.last_val_loss - own.best_val_loss)
-    clear = [own.name for own in courses if own.p < LEVEL and own.gain > 0]
+    if not worst.last_val_loss > worst.best_val_loss:
+        return [
+            f"No overfitting shows by epoch {worst.epochs}: median validation loss is no higher at "
+            "the last epoch than at the best. To look further, raise trainer.max_epochs.",
+            *_verdict(courses),
+        ]
+    lead = f"Overfitting is strongest for {worst.name}: median" if len(courses) > 1 else "Median"
     return [
-        f"Overfitting is strongest for {worst.name}: median validation loss is lowest at epoch "
-        f"{worst.best_epoch}, {worst.best_val_loss:.3f}, and reaches "
-        f"{worst.last_val_loss:.3f} by epoch {worst.epochs}.",
+        f"{lead} validation loss is lowest at epoch {worst.best_epoch}, "
+        f"{worst.best_val_loss:.3f}, and reaches {worst.last_val_loss:.3f} by epoch "
+        f"{worst.epochs}.",
         f"Keeping the best epoch changes its test accuracy by {worst.gain:+.3f} "
         f"({interval_text(worst.low, worst.high)}).",
-        f"After Holm's correction the gain is clear for {', '.join(clear)}."
-        if clear
-        else "After Holm's correction, no gain can be told from zero.",
+        *_verdict(courses),
+    ]
+
+
+def _verdict(courses: Sequence[_Course]) -> list[str]:
+    clear = [own for own in courses if own.p < LEVEL]
+    winners = {
+        "The best epoch is clearly more accurate than the last": [
+            c.name for c in clear if c.gain > 0
+        ],
+        "The last epoch is clearly more accurate than the best": [
+            c.name for c in clear if c.gain < 0
+        ],
+    }
+    sentences = [f"{claim} for {', '.join(names)}." for claim, names in winners.items() if names]
+    doubtful = [(own.name, own.p) for own in courses if own not in clear and own.low * own.high > 0]
+    return [
+        *(sentences or ["No gain can be told from zero."]),
+        *holm_explanation(doubtful, len(courses)),
     ]
 
 

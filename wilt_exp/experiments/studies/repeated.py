@@ -14,7 +14,7 @@ from wilt_exp.evaluation.metrics import TITLES, defined_mean
 from wilt_exp.experiments.plan import Place, Plan, folds_of, nth_seed
 from wilt_exp.experiments.ranking import grouped, leagues, ranking_metric, spread
 from wilt_exp.experiments.results import Results
-from wilt_exp.experiments.sizes import winning_sizes, wins_elements
+from wilt_exp.experiments.sizes import larger_sizes_advice, winning_sizes, wins_elements
 from wilt_exp.experiments.study import Conclusion, Study
 from wilt_exp.record.results import Result
 from wilt_exp.record.summary import figures_document
@@ -62,6 +62,9 @@ class Repeated(Study):
             answer=[
                 _answer(by_arm, evidence, lead),
                 *paired.sentences,
+                *_largest_size(
+                    wins, {name: results.settings(own[0]) for name, own in by_arm.items()}
+                ),
                 *_kept(by_arm, rivals, metric),
             ],
             elements=[
@@ -105,11 +108,31 @@ def _answer(
     elif len(estimates) <= _MOST_NAMED_ARMS:
         result = "is " + ", ".join(f"{own.mean:.3f} for {name}" for name, own in estimates.items())
     else:
-        means = [own.mean for own in estimates.values()]
-        result = f"lies between {min(means):.3f} and {max(means):.3f} for the {len(means)} arms"
+        means = {name: own.mean for name, own in estimates.items()}
+        low, high = (extreme(means, key=means.__getitem__) for extreme in (min, max))
+        result = (
+            f"lies between {means[low]:.3f} for {low} and {means[high]:.3f} for {high}, among "
+            f"{len(means)} arms"
+        )
     return (
         f"Over {splits:,} split{'s' * (splits > 1)} of {data}, mean test {TITLES[lead]} {result}."
     )
+
+
+def _largest_size(
+    wins: Mapping[str, Mapping[int, int]], settings: Mapping[str, Settings]
+) -> list[str]:
+    """Of the first arm in which it wins more splits than any other size."""
+    for name, own in wins.items():
+        *smaller, largest = [own[size] for size in sorted(own)] or [0]
+        if smaller and largest > max(smaller):
+            whose = f" for {name}" * (len(wins) > 1)
+            lead = (
+                f"The largest size that was tried, {max(own)} neurons, wins most often{whose} "
+                f"({largest} of {sum(own.values())} splits)"
+            )
+            return [larger_sizes_advice(lead, settings[name])]
+    return []
 
 
 def _kept(by_arm: Mapping[str, Sequence[Result]], rivals: Sequence[str], metric: str) -> list[str]:

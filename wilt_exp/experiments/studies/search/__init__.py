@@ -158,7 +158,7 @@ class Search(Study):
         winner = finished[0][0]
         return Conclusion(
             kept=winner,
-            answer=[*self._answer(found), *_fold(winner)],
+            answer=[*self._answer(found), *_ends(results.arm(winner), winner), *_fold(winner)],
             elements=search_elements(ranked, metric, importance),
             found={"search": found},
         )
@@ -200,6 +200,16 @@ class _Found:
     candidates: int
     pruned: int
     val_seeds: int
+
+
+def _ends(arm: Arm, winner: Result) -> list[str]:
+    ends = [
+        f"{own.key} at {end:g}"
+        for own in dimensions_of(arm)
+        if (end := own.end_near(winner.entry.changes[own.key])) is not None
+    ]
+    advice = "so a better one may lie beyond. To look there, search anew with a wider range"
+    return [f"It is close to where the range ends ({', '.join(ends)}), {advice}."] if ends else []
 
 
 def _fold(winner: Result) -> list[str]:

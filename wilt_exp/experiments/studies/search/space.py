@@ -1,5 +1,6 @@
 """Search dimensions, from Hydra's sweep syntax."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from optuna import Trial
 
 _ROW_SECTIONS = ("data", "split", "trainer.threads")
+_NEAR_THE_END = 0.05
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,17 @@ class Dimension:
     extremes: list[Any]
     """The ends of a range, or every choice."""
     suggest: Callable[["Trial", str], Any]
+    scale: Callable[[float], float] | None = None
+    """On which a range is sampled evenly. None for a choice."""
+
+    def end_near(self, value: Any) -> float | None:
+        """The end of the range at which a value lies. 0 and 1 are often a key's own limits."""
+        if self.scale is None or len(set(self.extremes)) == 1:
+            return None
+        low, high = map(self.scale, self.extremes)
+        share = (self.scale(value) - low) / (high - low)
+        end = self.extremes[share > 0.5]
+        return end if min(share, 1 - share) < _NEAR_THE_END and end not in (0, 1) else None
 
 
 def space_of(arm: Arm, given: Sequence[Axis], every: Sequence[Axis]) -> list[str]:
@@ -98,4 +111,4 @@ def _numeric(axis: Axis, low: Any, high: Any, step: int, log: bool) -> Dimension
             return trial.suggest_int(name, low, high, step=step, log=log)
         return trial.suggest_float(name, low, high, log=log)
 
-    return Dimension(axis.key, [low, high], suggest)
+    return Dimension(axis.key, [low, high], suggest, math.log if log else float)
