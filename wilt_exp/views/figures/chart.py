@@ -76,7 +76,7 @@ def _slot(place: int, traces: Sequence[Json], layout: Json) -> Slot:
     if kind != "bar" and layout.get(f"{kind}mode") != "group":
         return Slot()
     group = [number for number, trace in enumerate(traces) if trace["type"] == kind]
-    return Slot(group.index(place), len(group))
+    return Slot(group.index(place), len(group), layout.get(f"{kind}gap", Slot.gap))
 
 
 def _marked_lines(plot: Plot, layout: Json) -> None:

@@ -73,7 +73,7 @@ class Scale:
             limits = limits and np.power(10.0, limits)
         else:
             is_whole = "dtick" in options
-            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=is_whole))
+            axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=is_whole))
         if "tickvals" in options:
             names = options.get("ticktext")
             axis.set_ticks(options["tickvals"], names and list(map(unlabelled, names)))

@@ -16,8 +16,6 @@ POINTS_PER_PIXEL = 0.65
 """A still figure is smaller than the page's, and so are its marks."""
 _DASHES = {"solid": "-", "dot": ":", "dashdot": "-."}
 _SYMBOLS = {"diamond": "D", "square": "s", "star": "*", "x": "x"}
-_FILLED_SHARE = 0.8
-"""Of the room between two places, which the traces of a group share."""
 _MOST_VECTOR_DOTS = 2000
 """More are drawn as pixels, so that the file stays small."""
 
@@ -28,11 +26,13 @@ class Slot:
 
     number: int = 0
     count: int = 1
+    gap: float = 0.2
+    """The share of the room between two places that stays empty."""
 
     def within(self, places: Floats) -> tuple[Floats, float]:
         """The shifted places, and the width of each."""
         gaps = np.diff(np.unique(places[~np.isnan(places)]))
-        width = _FILLED_SHARE * (gaps.min() if len(gaps) else 1) / self.count
+        width = (1 - self.gap) * (gaps.min() if len(gaps) else 1) / self.count
         return places + width * (self.number - (self.count - 1) / 2), width
 
 

@@ -30,7 +30,8 @@ def _data(facts: Facts) -> str:
         amount += f" in {counted(sum(own.sites for own in scene.classes), 'labelled site')}"
     inputs = counted(len(frame.transform.inputs), "band" if facts.is_imagery else "input")
     names = f" ({', '.join(frame.classes)})" if len(frame.classes) <= 10 else ""
-    return f"The data were {_source(facts)}: {amount}, with {inputs} and {len(frame.classes)} classes{names}."
+    classes = f"{len(frame.classes)} classes{names}"
+    return f"The data were {_source(facts)}: {amount}, with {inputs} and {classes}."
 
 
 def _source(facts: Facts) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from wilt_exp.base.elements import Cell, Chart, Element, Table, Text
+from wilt_exp.base.elements import Cell, Chart, Element, Table, Text, TreeDiagram
 from wilt_exp.base.hydra_text import hydra_text
 from wilt_exp.data.tables.spelling import counted, listing
 from wilt_exp.data.tables.writing import write_table
@@ -87,6 +87,8 @@ class _Files:
                 items.append(self._table(element))
             elif item := self._figure(element):
                 items.append(item)
+            if isinstance(element, TreeDiagram):
+                items += map(self._table, _tree_tables(element))
         return items
 
     def write(self, name: str, as_markdown: str, as_latex: str) -> None:
@@ -116,6 +118,19 @@ class _Files:
         for suffix, content in drawing.files.items():
             (self.folder / f"{name}.{suffix}").write_bytes(content)
         return Item(name, title, element.note if isinstance(element, Chart) else "")
+
+
+def _tree_tables(tree: TreeDiagram) -> list[Table]:
+    """The page has these within its diagram."""
+    stages = {"grown": tree.grown} | ({"pruned": tree.pruned} if tree.pruning != "none" else {})
+    sizes: list[list[Cell]] = [
+        [stage, *(figures[name] for name in tree.grown)] for stage, figures in stages.items()
+    ]
+    shares = sorted(tree.importance.items(), key=lambda own: -own[1])
+    return [
+        Table("The tree's size", ["", *(name.replace("_", " ") for name in tree.grown)], sizes),
+        *([Table("Importance in the tree", ["input", "share"], shares)] if shares else []),
+    ]
 
 
 def _free_name(title: str, taken: Sequence[str]) -> str:

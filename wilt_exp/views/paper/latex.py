@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from wilt_exp.base.elements import Cell, Table, Text, shown
-from wilt_exp.views.paper.latex_text import escaped, grouped, one_line
+from wilt_exp.views.paper.latex_text import escaped, grouped, one_line, width
 from wilt_exp.views.paper.overview import Item, Overview
 
 _PAGE_CHARACTERS, _PAGE_LINES = 104, 48
@@ -37,17 +38,21 @@ class _Column:
     """The header, then the cells, as people read them."""
     is_numeric: bool
 
-    @property
+    @cached_property
     def wraps(self) -> bool:
-        return max(map(len, self.texts)) > _CELL_CHARACTERS
+        return max(map(width, self.texts)) > _CELL_CHARACTERS
 
-    @property
+    @cached_property
     def characters(self) -> int:
-        return min(max(map(len, self.texts)), _CELL_CHARACTERS) + _PADDING
+        return min(max(map(width, self.texts)), _CELL_CHARACTERS) + _PADDING
 
     @property
     def specification(self) -> str:
         return f"p{{{_CELL_CHARACTERS / 2:g}em}}" if self.wraps else "r" if self.is_numeric else "l"
+
+    def lines(self, row: int) -> int:
+        """A generous guess, since a wrapped line is seldom full."""
+        return 1 + int(width(self.texts[row]) / (0.7 * _CELL_CHARACTERS)) * self.wraps
 
     def cell(self, row: int) -> str:
         text = self.texts[row]
@@ -116,7 +121,7 @@ def _side_by_side(columns: Sequence[_Column]) -> list[list[_Column]]:
 def _pages(columns: Sequence[_Column]) -> Iterator[list[int]]:
     rows, lines = list[int](), 0
     for row in range(1, len(columns[0].texts)):
-        height = max(len(own.texts[row]) for own in columns) // (_CELL_CHARACTERS + 1) + 1
+        height = max(own.lines(row) for own in columns)
         if rows and lines + height > _PAGE_LINES:
             yield rows
             rows, lines = [], 0

@@ -10,7 +10,12 @@ _GREEK = (
     "varsigma sigma tau upsilon varphi chi psi omega"
 )
 _MATHS = {chr(code): f"\\{name}" for code, name in enumerate(_GREEK.split(), 0x3B1)} | {
+    # As text, some of these need a font that pdfLaTeX may only have as a bitmap.
+    "$": r"\$",
     "−": "-",
+    "×": r"\times",
+    "·": r"\cdot",
+    "±": r"\pm",
     "≤": r"\leq",
     "≥": r"\geq",
     "≠": r"\neq",
@@ -30,7 +35,7 @@ _T1_SYMBOLS = {
 }
 _OGONEKS = dict(zip("ĄąĘęĮįǪǫŲų\u02db", [*"AaEeIiOoUu", ""], strict=True))
 _COMMANDS = str.maketrans(
-    {own: f"\\{own}" for own in "#$%&_{}"}
+    {own: f"\\{own}" for own in "#%&_{}"}
     # At the start of a row, these two would be options of the `\\` before them.
     | {"[": "{[}", "*": "{*}"}
     | {
@@ -46,11 +51,12 @@ _COMMANDS = str.maketrans(
     | {own: rf"\UseTextSymbol{{T1}}{{\{name}}}" for own, name in _T1_SYMBOLS.items()}
     | {own: rf"\UseTextAccent{{T1}}{{\k}}{{{letter}}}" for own, letter in _OGONEKS.items()}
 )
+_LAST_LATIN, _CODE_WIDTH = "\u024f", 10
 _LIGATURES = re.compile(r"([-',])(?=\1)")
 _FALLBACK = (
     "% pdfLaTeX shows the code of a letter for which the document has no font.\n"
     r"\def\fallback#1#2{\ifcsname u8:\detokenize{#1}\endcsname\else"
-    r"\expandafter\def\csname u8:\detokenize{#1}\endcsname{\mbox{[U+#2]}}\fi}%"
+    r"\expandafter\def\csname u8:\detokenize{#1}\endcsname{\mbox{[U+#2]}\allowbreak}\fi}%"
     "\n"
 )
 
@@ -58,6 +64,13 @@ _FALLBACK = (
 def escaped(text: str) -> str:
     """What holds it must go through `grouped`."""
     return _LIGATURES.sub(r"\1{}", one_line(text).translate(_COMMANDS))
+
+
+def width(text: str) -> int:
+    """In characters, if pdfLaTeX has to show the code of each letter that is not Latin."""
+    if text.isascii():
+        return len(text)
+    return sum(1 if own <= _LAST_LATIN or own in _MATHS else _CODE_WIDTH for own in text)
 
 
 def one_line(text: str) -> str:
