@@ -50,7 +50,7 @@ def test_an_interval_that_excludes_zero_in_vain_is_explained():
     draw, explanation = verdict(a=(0.8, 0.5), b=(0.8 + gap, 0.5), c=(0.8 + gap / 2, 0.5))
     assert "cannot be told apart" in draw
     assert "b − a in accuracy excludes zero, but among 3 comparisons" in explanation
-    assert "Holm's correction allows for this in p, which is then 0.090" in explanation
+    assert "With Holm's correction for this, its p is 0.090" in explanation
 
 
 def test_growing_says_when_the_largest_size_wins_and_its_advice_works(train):

@@ -17,7 +17,8 @@ from wilt_exp.record.sweep import unseeded
 
 HEADLINE_METRICS = ("accuracy", "macro_f1", "roc_auc")
 _MOST_ARMS_FOR_ALL_PAIRS = 10
-_MOST_SENTENCES = 4
+_MOST_LEADING_WINS, _MOST_OTHER_WINS = 4, 2
+"""Sentences for the leading metric, and for each other one."""
 
 
 @dataclass(frozen=True)
@@ -112,11 +113,11 @@ def holm_explanation(doubtful: Sequence[tuple[str, float]], comparisons: int) ->
     if not doubtful:
         return []
     name, p = doubtful[0]
-    more = f", like {counted(len(doubtful) - 1, 'other')}," if len(doubtful) > 1 else ""
+    more = f" (and {len(doubtful) - 1} more)" if len(doubtful) > 1 else ""
     return [
-        f"The interval of {name}{more} excludes zero, but among {comparisons} comparisons chance "
-        f"does that more often. Holm's correction allows for this in p, which is then {p:.3f}, "
-        "and not in the intervals."
+        f"The interval of {name}{more} excludes zero, but among {comparisons} comparisons that "
+        f"happens more easily by chance. With Holm's correction for this, its p is {p:.3f}; the "
+        "intervals have no such correction."
     ]
 
 
@@ -159,7 +160,11 @@ def _verdict(rows: Sequence[Difference], lead: str, configs: Mapping[str, Keys])
     real = [row for row in rows if not is_noise(row)]
     leading = [row for row in real if row.metric == lead]
     others = [row for row in real if row.metric != lead]
-    sentences = [*_wins(leading), *_draws(leading), *_other_wins(others, leading)]
+    sentences = [
+        *_wins(leading, _MOST_LEADING_WINS),
+        *_draws(leading),
+        *_other_wins(others, leading),
+    ]
     pairs = sum(row.metric == lead for row in rows)
     sentences += holm_explanation(
         [
@@ -178,7 +183,7 @@ def _verdict(rows: Sequence[Difference], lead: str, configs: Mapping[str, Keys])
     return sentences
 
 
-def _wins(rows: Sequence[Difference]) -> list[str]:
+def _wins(rows: Sequence[Difference], most: int) -> list[str]:
     """The clear differences in one metric, the widest first. One that beats all leads them."""
     clear = sorted((row for row in rows if row.is_clear), key=lambda row: -abs(row.difference))
     if not clear:
@@ -194,10 +199,10 @@ def _wins(rows: Sequence[Difference]) -> list[str]:
             f"{best} beats {others} in {metric}, by {min(gaps):.3f} to {max(gaps):.3f}."
         )
         clear = [row for row in clear if row.ranked[0] != best]
-    for row in clear[:_MOST_SENTENCES]:
+    for row in clear[:most]:
         better, worse = row.ranked
         sentences.append(f"{better} beats {worse} by {abs(row.difference):.3f} in {metric}.")
-    if (more := len(clear) - _MOST_SENTENCES) > 0:
+    if (more := len(clear) - most) > 0:
         sentences.append(f"The table has {counted(more, 'more clear difference')} in {metric}.")
     return sentences
 
@@ -211,7 +216,7 @@ def _other_wins(rows: Sequence[Difference], leading: Sequence[Difference]) -> li
         if told and told == {row.ranked for row in own if row.is_clear}:
             alike.append(TITLES[metric])
         else:
-            sentences += _wins(own)
+            sentences += _wins(own, _MOST_OTHER_WINS)
     if alike:
         who = f"{next(iter(told))[0]} wins" if len(told) == 1 else "The same alternatives win"
         sentences.insert(0, f"{who} in {' and '.join(alike)} too.")

@@ -24,7 +24,8 @@ def check_folder(folder: Path) -> None:
     if folder.suffix[1:].isalpha() and not folder.exists():
         raise UserError(
             f"{folder} looks like a file's name. Give -o a folder, which gets every table and "
-            "figure in each format; if you mean this one, make it first."
+            "figure in each format; if you mean this one, make it first. Only compare "
+            "also takes PAGE.html."
         )
 
 

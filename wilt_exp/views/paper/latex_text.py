@@ -51,7 +51,7 @@ _COMMANDS = str.maketrans(
     | {own: rf"\UseTextSymbol{{T1}}{{\{name}}}" for own, name in _T1_SYMBOLS.items()}
     | {own: rf"\UseTextAccent{{T1}}{{\k}}{{{letter}}}" for own, letter in _OGONEKS.items()}
 )
-_LAST_LATIN, _CODE_WIDTH = "\u024f", 10
+_LAST_LATIN, _CODE_WIDTH = "\u017f", 10
 _LIGATURES = re.compile(r"([-',])(?=\1)")
 _FALLBACK = (
     "% pdfLaTeX shows the code of a letter for which the document has no font.\n"
