@@ -95,9 +95,11 @@ class Plot:
             showmeans=bool(trace.get("boxmean")),
             meanline=True,
             flierprops={"markeredgecolor": hue, "markersize": 2},
-            **dict.fromkeys(
-                ["boxprops", "whiskerprops", "capprops", "medianprops", "meanprops"], stroke
-            ),
+            boxprops=stroke,
+            whiskerprops=stroke,
+            capprops=stroke,
+            medianprops=stroke,
+            meanprops=stroke,
         )
         if has_all_dots:
             jitter = np.random.default_rng(0).uniform(-0.16, 0.16, len(x))

@@ -45,6 +45,11 @@ class Facts:
         return Frame.unflatten(header["frame"], part_of("frame", arrays))
 
     @property
+    def found(self) -> Json:
+        """The study's own entries of the summary."""
+        return self.record.outcome.found
+
+    @property
     def is_imagery(self) -> bool:
         return bool(self.frame.origin.bands)
 

@@ -1,8 +1,12 @@
 """The method's sentences on what was chosen, and on which rows."""
 
+from collections.abc import Iterable
+from typing import cast
+
 from wilt_exp.base.hydra_text import ARM, hydra_text, title
 from wilt_exp.data.tables.spelling import counted
 from wilt_exp.evaluation.metrics import TITLES
+from wilt_exp.record.results import Entry, Trial
 from wilt_exp.record.sweep import unseeded
 from wilt_exp.views.method.facts import Facts, listed
 
@@ -35,7 +39,7 @@ def _rivals(facts: Facts) -> list[str]:
     result, trials = facts.assessed, facts.assessed.trials
     if len(trials) == 1:
         return []
-    sizes = sorted({own.changes[_SIZE] for own in trials if _SIZE in own.changes})
+    sizes = _sizes(trials)
     fitted = f"{len(trials):,} variants of it were fitted"
     if len(sizes) > 1:
         starts = counted(len(trials) // len(sizes), "random start")
@@ -51,11 +55,15 @@ def _rivals(facts: Facts) -> list[str]:
         return [f"{where}, {fitted}, and their scores were averaged."]
     best = facts.record.kept.best_trial
     size = (
-        f" ({counted(best.changes[_SIZE], 'neuron')})"
+        f" ({counted(_sizes([best])[0], 'neuron')})"
         if best and len(sizes) > 1 and not several
         else ""
     )
     return [f"{where}, {fitted}, and the one with the lowest validation loss was kept{size}."]
+
+
+def _sizes(fits: Iterable[Trial | Entry]) -> list[int]:
+    return sorted({cast(int, own.changes[_SIZE]) for own in fits if _SIZE in own.changes})
 
 
 def _decision(facts: Facts) -> list[str]:
@@ -91,9 +99,7 @@ def _study(facts: Facts) -> list[str]:
         return _search(facts)
     sentences = _arms(facts)
     if outcome.study == "overfitting":
-        sizes = sorted(
-            {own.changes[_SIZE] for own in facts.record.findings.plan if _SIZE in own.changes}
-        )
+        sizes = _sizes(facts.record.findings.plan)
         each = (
             f" for each size from {sizes[0]} to {sizes[-1]} hidden neurons"
             if len(sizes) > 1
@@ -104,7 +110,7 @@ def _study(facts: Facts) -> list[str]:
         )
     elif outcome.study not in ("grid", "growing_neurons", "repeated"):
         sentences.append(f"The study {outcome.study} planned the fits and chose the kept model.")
-    elif "ranking" in outcome.found:
+    elif "ranking" in facts.found:
         sentences.append(_ranking(facts))
     return sentences
 
@@ -116,7 +122,7 @@ def _arms(facts: Facts) -> list[str]:
     values: dict[str, dict[str, None]] = {}
     for labels in arms:
         for key, value in labels.items():
-            values.setdefault(key, {})[value if key == ARM else hydra_text(value)] = None
+            values.setdefault(key, {})[str(value) if key == ARM else hydra_text(value)] = None
     varied = listed(
         f"{'the treatment' if key == ARM else key} ({listed(own, most=6)})"
         for key, own in values.items()
@@ -130,7 +136,7 @@ def _arms(facts: Facts) -> list[str]:
 
 
 def _ranking(facts: Facts) -> str:
-    ranking, record = facts.record.outcome.found["ranking"], facts.record
+    ranking, record = facts.found["ranking"], facts.record
     if not facts.assessed.model.data.val:
         return f"Without validation {facts.rows} they were not ranked, and the first was kept."
     metric, arms = TITLES[ranking["metric"]], record.findings.sweep.arms
@@ -151,7 +157,7 @@ def _ranking(facts: Facts) -> str:
 
 
 def _search(facts: Facts) -> list[str]:
-    found, sweep = facts.record.outcome.found["search"], facts.record.findings.sweep
+    found, sweep = facts.found["search"], facts.record.findings.sweep
     groups = (key for arm in sweep.arms for key in arm.labels)
     ranges = (text.lstrip("+") for own in sweep.configs for text in own["study"]["space"])
     space = listed(dict.fromkeys([*groups, *ranges]), most=12)

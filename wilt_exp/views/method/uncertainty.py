@@ -58,9 +58,9 @@ def _tests(facts: Facts) -> list[str]:
     outcome = facts.record.outcome
     pairs = epochs = 0
     if outcome.study == "repeated":
-        pairs = len({(own["arm"], own["against"]) for own in outcome.found["paired"]})
+        pairs = len({(own["arm"], own["against"]) for own in facts.found["paired"]})
     elif outcome.study == "overfitting":
-        epochs = len(outcome.found["overfitting"])
+        epochs = len(facts.found["overfitting"])
     if outcome.evidence is None or not (pairs or epochs):
         return []
     way = _CORRECTED_T
