@@ -22,6 +22,8 @@ INK, GRID = "#1d2733", "#e3e7ec"
 
 _LINE_CHARACTERS, _MOST_LINES = 36, 3
 _MOST_IN_LEGEND = 30
+_HANDLE, _OVERHANG = 0.3, 0.6
+"""Inches: a legend's mark, and by how much its estimated width may exceed the plot's."""
 _FALLBACK_FONTS = (
     *("Noto Sans CJK JP", "Noto Sans", "Droid Sans Fallback"),
     *("Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
@@ -73,7 +75,7 @@ def add_legend(axes: Axes, entries: Sequence[tuple[str, Artist]], width: float) 
         names,
         loc="lower left",
         bbox_to_anchor=(0, 1),
-        ncols=max(1, int(width / (longest(names) * CHARACTER + 0.35))),
+        ncols=max(1, int((width + _OVERHANG) / (longest(names) * CHARACTER + _HANDLE))),
         frameon=False,
         borderaxespad=0.2,
         columnspacing=1,

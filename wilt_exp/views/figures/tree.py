@@ -49,7 +49,10 @@ def tree_figure(tree: TreeDiagram) -> Figure:
         axes.text(width - 0.12, row, f"{total:,.1f}".removesuffix(".0"), ha="right", va="center")
         if own.is_end:
             answer = look.folded(tree.classes[tree.label[own.node]], 60)
-            axes.text(width, row, answer, va="center", weight="bold")
+            if tree.column[own.node] < 0:
+                axes.text(width, row, answer, va="center", weight="bold")
+            else:
+                axes.text(width, row, f"mostly {answer}", va="center")
     axes.set(xlim=(0, width), ylim=(len(rows) - 0.5, _HEADER - 0.5))
     axes.set_axis_off()
     classes = [(name, Patch(color=colour(number))) for number, name in enumerate(tree.classes)]
