@@ -8,6 +8,7 @@ defaults:
   - optimizer: lbfgs
   - callbacks: null
   - wandb: ${oc.env:WANDB_MODE,disabled}
+  - logger: null
   - model: shallow
   - data: wilt_derived
   - study: none
@@ -62,6 +63,7 @@ trainer:
   log_every_n_steps: null # null: 1
 
 callbacks: null # Lightning callbacks by name, each with a _target_
+logger: null # Lightning loggers by name, each with a _target_
 ckpt_path: null # a .ckpt file to go on training from
 
 decision: # two classes only; all is learned on validation rows

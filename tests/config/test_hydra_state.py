@@ -51,7 +51,7 @@ def test_a_run_inside_a_hydra_program_leaves_its_state_and_loads_no_deployment(t
 )
 def test_each_of_wandbs_modes_is_understood(monkeypatch, value, mode):
     monkeypatch.setenv("WANDB_MODE", value)
-    assert (designed().wandb.mode, os.environ["WANDB_MODE"]) == (mode, value)
+    assert (designed().trackers.wandb.mode, os.environ["WANDB_MODE"]) == (mode, value)
 
 
 def test_the_private_names_of_hydra_that_we_use():

@@ -115,10 +115,10 @@ def test_a_users_overlay_can_hold_a_sweep_and_replace_a_built_in_file(tmp_path):
 
 
 def test_wandb_mode_sets_the_default(monkeypatch):
-    assert designed().wandb.mode == "disabled"
+    assert designed().trackers.wandb.mode == "disabled"
     monkeypatch.setenv("WANDB_MODE", "offline")
-    assert designed().wandb.mode == "offline"
-    assert designed("wandb=disabled").wandb.mode == "disabled"
+    assert designed().trackers.wandb.mode == "offline"
+    assert designed("wandb=disabled").trackers.wandb.mode == "disabled"
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ _GROUPS = (
     "study",
     "experiment",
     "wandb",
+    "logger",
 )
 _HELP = """\
 usage: wilt-exp train [-m] [KEY=VALUE ...] [--config-dir FOLDER] [--cfg job]

@@ -157,7 +157,8 @@ def _check_hydra_option(axis: Axis, composer: Composer) -> None:
 def _check_single(axis: Axis) -> None:
     if axis.sweeps and (is_for_whole_experiment(axis.key) or axis.is_hydra):
         values = axis.text.partition("=")[2]
-        as_one = {"tags": f": tags='[{values}]'", "note": f""": note='"{values}"'"""}
+        as_one = {key: f": {key}='[{values}]'" for key in ("tags", "logger")}
+        as_one["note"] = f""": note='"{values}"'"""
         raise UserError(
             f"{axis.key} holds for a whole experiment. Give it one value{as_one.get(axis.key, '.')}"
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 from wilt_exp.base.arrays import Json, Keys
-from wilt_exp.base.documents import assigned, digest
+from wilt_exp.base.documents import assigned, digest, flattened
 from wilt_exp.base.errors import UserError, suggestion
 from wilt_exp.base.sections import S, Section, Seed, check_section
 from wilt_exp.base.source_files import SourceFile
@@ -80,14 +80,20 @@ class Settings:
         return {file.module: file for files in found for file in files}
 
 
-_WHOLE_EXPERIMENT = ("out", "shards", "tags", "note", "study", "analyses", "wandb", "hydra")
-_SECTIONS = {*(field.name for field in fields(Settings)), "callbacks", "study", "analyses", "wandb"}
+_WHOLE_SECTIONS = ("study", "analyses", "wandb", "logger")
+_WHOLE_EXPERIMENT = ("out", "shards", "tags", "note", *_WHOLE_SECTIONS, "hydra")
+_SECTIONS = {*(field.name for field in fields(Settings)), "callbacks", *_WHOLE_SECTIONS}
 _LBFGS_KEYS = ("l2", "tolerance", "fused")
 
 
 def is_for_whole_experiment(key: str) -> bool:
     """Such a key cannot differ between arms."""
     return key.partition(".")[0] in _WHOLE_EXPERIMENT
+
+
+def is_built_in(key: str) -> bool:
+    """Not a key of the user's own."""
+    return key.partition(".")[0] in {*_SECTIONS, *_WHOLE_EXPERIMENT, "ckpt_path"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,6 +169,9 @@ def with_absolute_paths(config: Json) -> Json:
 
     for key in source_of(config).path_keys:
         config = assigned(config, f"data.{key}", absolute(config["data"].get(key)))
+    for key, folder in flattened({"logger": config.get("logger")}).items():
+        if key.endswith(".save_dir") and folder and "://" not in str(folder):
+            config = assigned(config, key, absolute(folder))
     if config.get("ckpt_path"):
         config = assigned(config, "ckpt_path", absolute(config["ckpt_path"]))
     return config

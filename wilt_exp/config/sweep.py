@@ -14,6 +14,7 @@ from wilt_exp.base.documents import ABSENT, lookup, updated
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.hydra_text import ARM, title
 from wilt_exp.config.composer import Composer, Composition, as_plain, explained
+from wilt_exp.config.credentials import without_credentials
 from wilt_exp.config.default_model import implied_model
 from wilt_exp.config.hydra_state import own_hydra_state
 from wilt_exp.config.limits import check_interpolations
@@ -203,11 +204,15 @@ def _recorded_sweep(first: Arm) -> list[Arm]:
     _check_free(typed, [key for arm in sweep.arms for key in arm.labels])
     composition, composer = first.template.composition, first.template.composer
     changes = (*first.changes, Change("~", SWEEP, None))
+    # Unresolved, so that what a logger takes from the environment stays out of the next record too.
+    logger = {key: own for key, own in first.template.raw.items() if key == "logger"}
+    templates = (Template(config | logger, composition, composer) for config in sweep.configs)
     return [
-        Arm(first.labels | arm.labels, Template(config, composition, composer), typed, changes)
-        for arm, config in zip(sweep.arms, sweep.configs, strict=True)
+        Arm(first.labels | arm.labels, template, typed, changes)
+        for arm, template in zip(sweep.arms, templates, strict=True)
     ]
 
 
 def stored_sweep(arms: Sequence[Arm]) -> Sweep:
-    return Sweep.of([arm.labels for arm in arms], [arm.config for arm in arms])
+    configs = [without_credentials(arm.config, arm.template.raw) for arm in arms]
+    return Sweep.of([arm.labels for arm in arms], configs)

@@ -46,7 +46,7 @@ _FIXED = {
     "use_distributed_sampler": _Fixed(_ONE_DEVICE, (False,)),
     "gpus": _Fixed("Use trainer.accelerator=gpu."),
     "default_root_dir": _Fixed("A fit's files go into the record. Set out=FOLDER."),
-    "logger": _Fixed("What is logged becomes the record's curves. For W&B, add wandb=online."),
+    "logger": _Fixed("What is logged becomes the record's curves. To send them, add logger=NAME."),
     "callbacks": _Fixed("Use the top-level group, as in callbacks=default."),
     "ckpt_path": _Fixed("Use the top-level key ckpt_path."),
     "ckpt_digest": _Fixed("It is taken from the file that ckpt_path names."),

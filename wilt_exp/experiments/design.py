@@ -15,6 +15,7 @@ from wilt_exp.base.source_files import SourceFile
 from wilt_exp.base.user_code import code_of, notice_edits
 from wilt_exp.config.alone import CommandsAlone
 from wilt_exp.config.composer import Composition, Sources
+from wilt_exp.config.credentials import overrides_without_credentials
 from wilt_exp.config.hydra_job import HydraJob
 from wilt_exp.config.launcher import Launcher
 from wilt_exp.config.overrides import Axis, parse
@@ -26,7 +27,7 @@ from wilt_exp.experiments.study import STUDIES, Study
 from wilt_exp.record import files
 from wilt_exp.record.sweep import SWEEP
 from wilt_exp.record.tags import Tags
-from wilt_exp.trackers.wandb.settings import Wandb
+from wilt_exp.trackers.settings import Trackers, trackers_of
 
 _RANKING_ONLY = ("grid", "growing_neurons")
 """The studies that use their metric for nothing but to rank arms."""
@@ -44,7 +45,7 @@ class _TopLevel(Section):
 class Design:
     title: str
     arguments: list[str]
-    """As typed."""
+    """As typed, but for credentials."""
     config_dir: Path | None
     arms: Sequence[Arm]
     new_axes: Sequence[Axis]
@@ -53,7 +54,7 @@ class Design:
     study: Study
     analyses: Sequence[Analysis]
     tags: Tags
-    wandb: Wandb
+    trackers: Trackers
     out: Path | None
     job: HydraJob
     launcher: Launcher | None
@@ -89,9 +90,10 @@ def design(overrides: Sequence[str], sources: Sources, *, multirun: bool) -> Des
     own_keys.check_files(files.read_document(out / files.CONFIG) if out else {})
     request.job.check()
     sweeps = ["-m"] if any(axis.sweeps for axis in request.typed) else []
+    typed = overrides_without_credentials(overrides, request.typed, config, arms[0].template.raw)
     designed = Design(
         title=Path(request.job.name or _title(arms[0].template.composition, len(arms))).name,
-        arguments=[*sweeps, *sources.flags, *overrides],
+        arguments=[*sweeps, *sources.flags, *typed],
         config_dir=sources.config_dir,
         arms=arms,
         new_axes=new_axes,
@@ -99,7 +101,7 @@ def design(overrides: Sequence[str], sources: Sources, *, multirun: bool) -> Des
         study=study,
         analyses=_analyses(config),
         tags=Tags(top.tags or (), top.note or ""),
-        wandb=checked(Wandb, section(config, "wandb"), "wandb"),
+        trackers=trackers_of(section(config, "wandb"), config.get("logger")),
         out=out,
         job=request.job,
         launcher=Launcher(composer, first) if first.has_launcher else None,
@@ -132,6 +134,8 @@ def _check_whole_experiment(design: Design) -> None:
     keys = {axis.key for axis in design.new_axes}
     if "shards" in keys and design.shards and not design.launcher:
         raise UserError("shards has no effect without a launcher. Add hydra/launcher=joblib.")
+    if "wandb=disabled" in design.arguments and design.trackers.wandb.mode != "disabled":
+        raise UserError("wandb=disabled contradicts the logger that names W&B. Drop one.")
     if "study.metric" in keys and len(design.arms) == 1 and design.study.kind in _RANKING_ONLY:
         raise UserError(
             "study.metric has no effect on one config: it ranks those of a sweep. Drop it."

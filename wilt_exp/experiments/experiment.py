@@ -25,7 +25,7 @@ from wilt_exp.experiments.preparation import Preparer
 from wilt_exp.experiments.restating import Restater
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.runner import Executor, Runner
-from wilt_exp.experiments.tracker import tracker
+from wilt_exp.experiments.tracker import check_loggers, tracker
 from wilt_exp.record import files
 from wilt_exp.record.commands import recorded_config_command, train_command
 from wilt_exp.record.findings import Experiment
@@ -44,6 +44,7 @@ def run_experiment(design: Design) -> Record:
     design.study.plan(plan)
     design.study.check(plan)
     _refuse_idle_keys(design, plan)
+    check_loggers(design.trackers)
     folder = design.out or new_folder(design.title)
     with claimed(folder):
         store = _continued(folder, design, plan) if files.is_record(folder) else None
@@ -138,7 +139,7 @@ def _complete(design: Design, plan: Plan, store: Store) -> Record:
     folder, batches = store.folder, store.batches
     if kept := sum(len(own.trials) for own in batches.results.values() if own.selected):
         messages.print(f"Resuming {folder}: {kept:,} of its fits are there already.", style="dim")
-    with tracker(design.wandb, store) as listener:
+    with tracker(design.trackers, store) as listener:
         with progress_bar() as bar:
             advance = partial(
                 bar.advance, bar.add_task("Fitting", total=store.experiment.planned_trials)

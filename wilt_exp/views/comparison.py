@@ -15,7 +15,16 @@ from wilt_exp.record.sweep import unseeded
 from wilt_exp.views.learning import BAND_NOTE, curve_traces
 from wilt_exp.views.paired import paired_comparison
 
-_BESIDE_THE_RESULT = ("out", "shards", "tags", "note", "analyses", "wandb.", "trainer.threads")
+_BESIDE_THE_RESULT = (
+    "out",
+    "shards",
+    "tags",
+    "note",
+    "analyses",
+    "wandb.",
+    "logger",
+    "trainer.threads",
+)
 
 
 def compare(records: Sequence[Record]) -> tuple[list[str], list[Part]]:

@@ -16,9 +16,9 @@ from typing import IO, Self
 
 from wilt_exp.base.arrays import Json
 from wilt_exp.base.console import messages
-from wilt_exp.trackers.wandb.naming import Naming
-from wilt_exp.trackers.wandb.settings import Wandb
-from wilt_exp.trackers.wandb.views import FOLDER, LOG
+from wilt_exp.record.record import Record
+from wilt_exp.trackers.naming import Naming
+from wilt_exp.trackers.wandb.settings import FOLDER, LOG, Wandb
 
 _GOODBYE_SECONDS = 5
 _OF_ANOTHER_RUN = ("RUN_ID", "SWEEP_ID", "SWEEP_PARAM_PATH", "SERVICE", "RESUME", "NOTES", "LAUNCH")
@@ -29,10 +29,11 @@ class NotSent(Exception):
 
 
 class Client:
-    def __init__(self, naming: Naming, settings: Wandb) -> None:
+    def __init__(self, record: Record, settings: Wandb) -> None:
+        naming = Naming(record, settings.name)
         self.naming, self.settings = naming, settings
-        root = naming.record.path.absolute()
-        self.log = naming.record.path / FOLDER / LOG
+        root = record.path.absolute()
+        self.log = record.path / FOLDER / LOG
         self.log.parent.mkdir(exist_ok=True)
         # Artifacts wait in a folder whose path W&B is told. Offline runs need it to last.
         self._scratch = TemporaryDirectory(ignore_cleanup_errors=True)
@@ -52,7 +53,9 @@ class Client:
         self._replies: SimpleQueue[Json] = SimpleQueue()
         Thread(target=self._write, args=[self._process.stdin], daemon=True).start()
         Thread(target=self._read, args=[self._process.stdout], daemon=True).start()
-        self._orders.put(vars(settings) | {"identity": naming.identity, "group": naming.group})
+        # Records may share a group, but each keeps its own artifacts and dashboard.
+        names = {"group": settings.group or naming.group, "own_name": naming.group}
+        self._orders.put(vars(settings) | names | {"identity": naming.identity})
 
     def __enter__(self) -> Self:
         return self

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from wilt_exp.base.arrays import Json
-from wilt_exp.trackers.wandb.trials import BAND
-from wilt_exp.trackers.wandb.views import EPOCH, STUDY, RunView
+from wilt_exp.trackers.trials import BAND
+from wilt_exp.trackers.views import EPOCH, STUDY, RunView
 
 _COMPARED = ("val/loss", "val/macro_f1", "test/accuracy", "test/macro_f1", "test/roc_auc")
 

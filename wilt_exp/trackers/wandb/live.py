@@ -7,8 +7,8 @@ from threading import Lock
 
 from wilt_exp.base.arrays import Json, Keys
 from wilt_exp.record.results import Entry
+from wilt_exp.trackers.views import EPOCH
 from wilt_exp.trackers.wandb.client import Client
-from wilt_exp.trackers.wandb.views import EPOCH
 
 LIVE_AFTER = 3.0
 """Seconds. A fit that is over sooner is sent with the finished record, which costs less."""

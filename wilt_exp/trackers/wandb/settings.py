@@ -7,9 +7,11 @@ from pydantic import Field
 
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import Count, Section, Text, Texts
+from wilt_exp.trackers.views import LONGEST_LABEL
 
-LONGEST_LABEL = 64
-"""W&B's limit for a tag or a job type."""
+FOLDER = "wandb"
+LOG = "wilt-exp.log"
+_LONGEST_NAME = 128
 _NOT_IN_PROJECTS = "/\\#?%:"
 
 
@@ -18,6 +20,9 @@ class Wandb(Section):
     mode: Literal["disabled", "offline", "online"]
     project: Text | None
     entity: Text | None
+    name: Text | None = None
+    group: Text | None = None
+    notes: Text | None = None
     tags: Texts
     max_runs: Count
     timeout: Annotated[float, Field(gt=0, le=86_400)]
@@ -27,7 +32,11 @@ class Wandb(Section):
         for tag in self.tags:
             if not 0 < len(tag) <= LONGEST_LABEL:
                 raise UserError(f"wandb.tags must have 1 to 64 characters each; got {tag!r}.")
-        if self.project and (len(self.project) > 128 or set(self.project) & set(_NOT_IN_PROJECTS)):
+        for key, name in {"name": self.name, "group": self.group}.items():
+            if len(name or "") > _LONGEST_NAME:
+                raise UserError(f"wandb.{key} may have {_LONGEST_NAME} characters. Shorten it.")
+        project = self.project or ""
+        if len(project) > _LONGEST_NAME or set(project) & set(_NOT_IN_PROJECTS):
             raise UserError(
                 f"wandb.project must have at most 128 characters and none of {_NOT_IN_PROJECTS}; "
                 f"got {self.project!r}."

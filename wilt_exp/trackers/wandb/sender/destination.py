@@ -7,8 +7,9 @@ from typing import Any
 import wandb
 
 from wilt_exp.base.arrays import Json
+from wilt_exp.trackers.views import EPOCH, RunView
 from wilt_exp.trackers.wandb.sender.ledger import Ledger
-from wilt_exp.trackers.wandb.views import EPOCH, FOLDER, RunView
+from wilt_exp.trackers.wandb.settings import FOLDER
 
 _CONNECT_SECONDS = 10
 _DISCREET: Json = {
@@ -53,7 +54,7 @@ class Destination:
             dir=Path.cwd(),
             id=self.ledger.run_id(view.key),
             name=view.name,
-            notes=view.notes or None,
+            notes="\n\n".join(filter(None, [self.settings["notes"], view.notes])) or None,
             tags=[*view.tags, *self.settings["tags"]],
             config=view.config,
             group=self.group,

@@ -6,7 +6,8 @@ from threading import Lock
 
 from wilt_exp.base.arrays import Json
 from wilt_exp.base.atomic import atomically
-from wilt_exp.trackers.wandb.views import FOLDER, short_digest
+from wilt_exp.trackers.views import short_digest
+from wilt_exp.trackers.wandb.settings import FOLDER
 
 _PATH = Path(FOLDER, "published.json")
 

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 import wandb
 
 from wilt_exp.base.arrays import Json
-from wilt_exp.trackers.wandb.views import EPOCH, RunView
+from wilt_exp.trackers.views import EPOCH, RunView
 
 _NOT_FAILURES = ("api: HTTP error", "featurechecker:")
 """A refused request is tried again, or followed by a line with the server's message. Without the
@@ -23,7 +23,7 @@ def media_of(view: RunView) -> Json:
     return charts | {key: _table(table) for key, table in view.tables.items()}
 
 
-def log_view(run: wandb.Run, view: RunView, media: Json, group: str) -> None:
+def log_view(run: wandb.Run, view: RunView, media: Json, record_name: str) -> None:
     columns = view.history
     rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     define_curves(run, columns)
@@ -37,7 +37,7 @@ def log_view(run: wandb.Run, view: RunView, media: Json, group: str) -> None:
             del run.summary[key]
     run.summary.update(view.summary)
     if view.model:
-        artifact = wandb.Artifact(f"{group}-{view.key}", type="model")
+        artifact = wandb.Artifact(f"{record_name}-{view.key}", type="model")
         artifact.add_file(view.model, name="model.safetensors")
         run.log_artifact(artifact)
 

@@ -10,6 +10,7 @@ from functools import cached_property
 import wandb
 
 from wilt_exp.base.arrays import Json
+from wilt_exp.trackers.views import EPOCH, RunView, short_digest
 from wilt_exp.trackers.wandb.sender.destination import Destination
 from wilt_exp.trackers.wandb.sender.runs import (
     define_curves,
@@ -19,7 +20,6 @@ from wilt_exp.trackers.wandb.sender.runs import (
     media_of,
     next_epoch,
 )
-from wilt_exp.trackers.wandb.views import EPOCH, RunView, short_digest
 
 _AT_ONCE = 8
 """A run mostly waits, for the server or for wandb's own process."""
@@ -116,11 +116,12 @@ class Sender:
     def _content(self, view: RunView) -> str:
         group, tags = self._settings["group"], self._settings["tags"]
         shown = {name: value for name, value in vars(view).items() if name != "series"}
-        return short_digest([shown | {"model": None}, group, tags])
+        notes = [self._settings["notes"]] if self._settings["notes"] else []
+        return short_digest([shown | {"model": None}, group, tags, *notes])
 
     def _send(self, view: RunView, media: Json) -> None:
         run = self._destination.open(view)
-        log_view(run, view, media, self._settings["group"])
+        log_view(run, view, media, self._settings["own_name"])
         finish(run, int(view.failed))
         received = {"content": self._content(view), "model": bool(view.model)}
         self._destination.ledger.note_run(view.key, received)

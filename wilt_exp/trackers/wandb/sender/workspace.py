@@ -4,8 +4,8 @@ import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
 
 from wilt_exp.base.arrays import Json
+from wilt_exp.trackers.views import EPOCH
 from wilt_exp.trackers.wandb.sender.destination import Destination
-from wilt_exp.trackers.wandb.views import EPOCH
 
 
 def save_workspace(destination: Destination, sections: Json, url: str | None) -> str:
@@ -13,7 +13,7 @@ def save_workspace(destination: Destination, sections: Json, url: str | None) ->
     workspace = (url and _existing(url)) or workspaces.Workspace(
         entity=destination.entity, project=destination.project
     )
-    workspace.name = destination.group
+    workspace.name = destination.settings["own_name"]
     workspace.settings.x_axis = EPOCH
     workspace.runset_settings = workspaces.RunsetSettings(
         filters=[workspaces.Metric("Group") == destination.group]

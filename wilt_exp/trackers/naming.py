@@ -10,16 +10,17 @@ from wilt_exp.base.documents import flattened, updated
 from wilt_exp.base.hydra_text import ARM
 from wilt_exp.record.record import Record
 from wilt_exp.record.sweep import unseeded
-from wilt_exp.trackers.wandb.settings import LONGEST_LABEL
-from wilt_exp.trackers.wandb.views import RunView, short_digest
+from wilt_exp.trackers.views import LONGEST_LABEL, RunView, short_digest
 
-_BESIDE_THE_RESULT = ("out", "shards", "tags", "note", "analyses", "wandb")
+_BESIDE_THE_RESULT = ("out", "shards", "tags", "note", "analyses", "wandb", "logger")
 _GROWING = ("repeats", "trials", "arms")
 """Keys of a study that grow with a record, and must leave its earlier runs as they are."""
 
 
 class Naming:
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, name: str | None = None) -> None:
+        """`name` stands for the record's, and also begins the names of its trials."""
+        self.name, self._prefix = name or record.name, f"{name} " if name else ""
         self.record, self.sweep = record, record.store.experiment.sweep
         first = record.store.experiment.provenance
         self.identity = short_digest([first.created, first.command, first.data_hash])
@@ -30,11 +31,14 @@ class Naming:
     def trial(self, number: int, arm: int, changes: Keys) -> RunView:
         labels = self.sweep.arms[arm].labels | changes
         return RunView(
-            key=f"trial-{number}",
-            name=f"{number}: {_title(labels)}" if labels else self.record.name,
+            key=trial_key(number),
+            name=self.prefixed(f"{number}: {_title(labels)}") if labels else self.name,
             job_type=_job_type(self.configuration(arm, changes)),
             config=self.config(arm, changes),
         )
+
+    def prefixed(self, title: str) -> str:
+        return self._prefix + title
 
     def configuration(self, arm: int, changes: Keys) -> str:
         """The same for trials that differ only in their seeds and fold."""
@@ -61,6 +65,10 @@ class Naming:
         items = {str(item) for v in values for item in (v if isinstance(v, list) else [v])}
         paths = (item for item in items if PurePath(item).is_absolute() and PurePath(item).name)
         return sorted(paths, key=len, reverse=True)
+
+
+def trial_key(number: int) -> str:
+    return f"trial-{number}"
 
 
 def _job_type(configuration: str) -> str:

@@ -1,4 +1,4 @@
-"""What W&B is to show, as plain data that can travel to the sender."""
+"""What a tracker is to show, as plain data that can travel to another process."""
 
 from dataclasses import dataclass, field
 
@@ -8,8 +8,8 @@ from wilt_exp.base.documents import digest
 EPOCH = "epoch"
 STUDY = "study"
 CONFIGURATION = "configuration-"
-FOLDER = "wandb"
-LOG = "wilt-exp.log"
+LONGEST_LABEL = 64
+"""W&B's limit for a tag or a job type."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,3 +37,8 @@ class RunView:
 
 def short_digest(document: object) -> str:
     return digest(document, 12)
+
+
+def run_count(runs: int, sent: int) -> str:
+    count = f"{runs:,} run{'s' * (runs > 1)}"
+    return f"{count}, {runs - sent:,} unchanged" if sent < runs else count

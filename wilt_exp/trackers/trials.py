@@ -8,16 +8,12 @@ import numpy as np
 
 from wilt_exp.base.arrays import Floats, Json, Keys
 from wilt_exp.base.documents import flattened, plain
-from wilt_exp.evaluation.curves import curves_by_class
-from wilt_exp.evaluation.metrics import confusion_matrix
 from wilt_exp.record.record import Record
 from wilt_exp.record.results import Result, Trial
 from wilt_exp.record.sweep import unseeded
-from wilt_exp.trackers.wandb import media
-from wilt_exp.trackers.wandb.naming import Naming
-from wilt_exp.trackers.wandb.views import CONFIGURATION, EPOCH, RunView, short_digest
+from wilt_exp.trackers.naming import Naming
+from wilt_exp.trackers.views import CONFIGURATION, EPOCH, RunView, short_digest
 from wilt_exp.views.learning import aligned
-from wilt_exp.views.testing import confusion_table, roc_chart
 
 T = TypeVar("T")
 
@@ -58,7 +54,15 @@ def trials_of(record: Record) -> list[PlacedTrial]:
     return sorted(every, key=lambda own: own.trial.number)
 
 
-def trial_run(naming: Naming, own: PlacedTrial) -> RunView:
+def trial_runs(naming: Naming, most: int) -> list[RunView]:
+    """Past `most` trials, those that differ only in seeds and fold share a run."""
+    trials = trials_of(naming.record)
+    if len(trials) > most:
+        return _configuration_runs(naming, trials, most)
+    return [_trial_run(naming, own) for own in trials]
+
+
+def _trial_run(naming: Naming, own: PlacedTrial) -> RunView:
     record, is_model = naming.record, own.result.is_model(own.trial)
     curves = _curves(record, own)
     return replace(
@@ -67,11 +71,10 @@ def trial_run(naming: Naming, own: PlacedTrial) -> RunView:
         failed=own.failed,
         history=plain({EPOCH: np.arange(len(curves["train/loss"])), **curves}) if curves else {},
         summary=plain(own.figures) | (slashed(own.result.model.metrics) if is_model else {}),
-        charts=_test_charts(record, own.result) if is_model else {},
     )
 
 
-def configuration_runs(naming: Naming, trials: Sequence[PlacedTrial], most: int) -> list[RunView]:
+def _configuration_runs(naming: Naming, trials: Sequence[PlacedTrial], most: int) -> list[RunView]:
     """Past `most`, the kept model's configuration and an even sample of the others."""
     groups: dict[str, list[PlacedTrial]] = {}
     for own in trials:
@@ -83,7 +86,7 @@ def configuration_runs(naming: Naming, trials: Sequence[PlacedTrial], most: int)
 
 
 def slashed(metrics: Mapping[Any, Mapping[str, object]]) -> Json:
-    """`test/recall/w`, since W&B sorts keys into sections by slashes."""
+    """`test/recall/w`, since trackers sort keys into sections by slashes."""
     flat = flattened(metrics)
     return plain({key.replace(".", "/"): value for key, value in flat.items() if value != {}})
 
@@ -97,7 +100,7 @@ def _configuration_run(naming: Naming, name: str, trials: Sequence[PlacedTrial])
         naming.trial(first.trial.number, first.arm, unseeded(first.changes)),
         key=f"{CONFIGURATION}{short_digest([name, history])}",
         series=name,
-        name=f"{name} (mean of {len(done)})" if len(done) > 1 else name,
+        name=naming.prefixed(f"{name} (mean of {len(done)})" if len(done) > 1 else name),
         tags=[
             "configuration",
             *([KEPT] if any(trial.is_kept for trial in trials) else []),
@@ -133,16 +136,6 @@ def _means(rows: Sequence[Json]) -> Json:
 def _curves(record: Record, own: PlacedTrial) -> dict[str, Floats]:
     curves = record.trial_curves.get(own.trial.number, {})
     return {name: values for name, values in curves.items() if not np.isnan(values).all()}
-
-
-def _test_charts(record: Record, result: Result) -> dict[str, Json]:
-    if (test := record.store.batches.predictions(result)) is None:
-        return {}
-    actual, classes = test.actual.astype(int), result.model.classes
-    matrix = confusion_matrix(actual, test.predicted.astype(int), len(classes)).tolist()
-    curves = curves_by_class(actual, test.scores, classes)
-    roc = [roc_chart(curves)] if curves else []
-    return media.charts("trial", [*confusion_table(matrix, classes), *roc])
 
 
 def _spread(items: Sequence[T], most: int) -> list[T]:

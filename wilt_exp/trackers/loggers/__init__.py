@@ -1,0 +1,1 @@
+"""A record through the interface of any Lightning logger."""
