@@ -15,6 +15,8 @@ settings.load_profile("seeded")
 
 os.environ["WANDB_ERROR_REPORTING"] = "false"
 os.environ.pop("WANDB_MODE", None)
+os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="")
+os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 

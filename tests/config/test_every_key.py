@@ -25,6 +25,7 @@ ELSEWHERE = {
     "hydra": "test_hydra_job.py and test_optuna_sweeper.py set its keys",
     "experiment": "its files hold only keys of other groups",
     "wandb": "tests/trackers reads its keys back from W&B",
+    "logger": "tests/trackers/loggers sets every key of its files, and reads the effect back",
     "out": "every run here sets it",
     "analyses": "it has no keys of its own",
     "study.arms": "its keys are the names of arms",

@@ -50,9 +50,8 @@ class Destination:
     def __init__(self, settings: LoggerSettings, kind: "type[Logger]", naming: Naming) -> None:
         self.settings, self.kind, self.naming = settings, kind, naming
         self.own_folder = naming.record.path.absolute() / settings.name
-        self.save_dir = Path(
-            str(settings.arguments.get("save_dir") or self.own_folder)
-        ).expanduser()
+        save_dir = settings.arguments.get("save_dir") or self.own_folder
+        self.save_dir = Path(str(save_dir)).expanduser()
 
     @property
     def place(self) -> str:

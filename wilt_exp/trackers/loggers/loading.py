@@ -52,9 +52,9 @@ def destination_of(settings: LoggerSettings, naming: Naming) -> Destination:
 
 
 @contextmanager
-def logging_quietly() -> Iterator[None]:
-    """Also as rank 0: in a task of Slurm's, Lightning's loggers would silently write nothing."""
-    with _environment(), warnings.catch_warnings(), ExitStack() as undo:
+def connected(destination: Destination) -> Iterator[None]:
+    """Quietly, and as rank 0: in a task of Slurm's, Lightning's loggers would silently write nothing."""
+    with _environment(), warnings.catch_warnings(), destination.connected(), ExitStack() as undo:
         from pytorch_lightning.utilities import rank_zero_only
 
         warnings.simplefilter("ignore")

@@ -35,7 +35,7 @@ _LONGEST_KEY = 240
 class Mlflow(Destination):
     @property
     def place(self) -> str:
-        return f"{self._uri}, experiment {self._experiment_name}"
+        return f"{self._given_uri or self._database}, experiment {self._experiment_name}"
 
     @contextmanager
     def connected(self) -> Iterator[None]:
@@ -44,6 +44,8 @@ class Mlflow(Destination):
 
         before = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
         if not self._given_uri:
+            if re.search(r"\?|%[0-9a-fA-F]{2}", self._database):
+                raise ValueError("an address cannot hold the ? or % of this path. Set save_dir")
             self.save_dir.mkdir(parents=True, exist_ok=True)
         try:
             yield
@@ -127,8 +129,15 @@ class Mlflow(Destination):
         return given.get("tracking_uri") or from_environment
 
     @property
+    def _database(self) -> str:
+        return f"sqlite:///{self.save_dir.absolute() / 'mlflow.db'}"
+
+    @cached_property
     def _uri(self) -> str:
-        return str(self._given_uri or f"sqlite:///{self.save_dir.absolute() / 'mlflow.db'}")
+        """MLflow keeps a connection for each address, even after a notebook has deleted the record
+        and made it anew. SQLite ignores the parameter that makes this address a new one.
+        """
+        return str(self._given_uri or f"{self._database}?opened={time.time_ns()}")
 
     @property
     def _experiment_name(self) -> str:

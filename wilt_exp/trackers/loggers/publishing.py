@@ -7,7 +7,7 @@ from wilt_exp.base.console import messages, progress_bar
 from wilt_exp.config.credentials import scrubbed
 from wilt_exp.record.record import Record
 from wilt_exp.trackers.loggers.destination import Destination, Held
-from wilt_exp.trackers.loggers.loading import destination_of, logging_quietly
+from wilt_exp.trackers.loggers.loading import connected, destination_of
 from wilt_exp.trackers.loggers.runs import Run, runs_of
 from wilt_exp.trackers.loggers.settings import LoggerSettings
 from wilt_exp.trackers.naming import Naming
@@ -38,7 +38,7 @@ def _publish(record: Record, settings: LoggerSettings) -> str:
     """Returns the receipt."""
     naming = Naming(record)
     destination, runs = destination_of(settings, naming), runs_of(naming, settings.max_runs)
-    with logging_quietly(), destination.connected():
+    with connected(destination):
         sent = _update(destination, runs)
     return f"{settings.name} ({run_count(len(runs), sent)}): {destination.place}"
 

@@ -8,10 +8,12 @@ from wilt_exp.base.arrays import Json
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import Count, Section, check_section
 from wilt_exp.config.credentials import withheld_keys
+from wilt_exp.record import files
 
 TARGET = "_target_"
 MAX_RUNS = "max_runs"
 
+_TAKEN_NAMES = (files.BATCHES, files.STORE, files.CODE, files.ERRORS, files.CHECKPOINTS)
 _LIGHTNINGS_OWN = re.compile(r"(?:pytorch_lightning|lightning\.pytorch)\.loggers\.(?:\w+\.)?(\w+)")
 _PACKAGES = {
     "TensorBoardLogger": ("tensorboard", "tensorboard"),
@@ -59,8 +61,8 @@ def listed_loggers(section: object) -> dict[str, Json]:
         raise UserError(f"logger must be a section of loggers by name; got {section!r}.")
     loggers = {name: own for name, own in (section or {}).items() if own is not None}
     for name, own in loggers.items():
-        if not re.fullmatch(r"\w[\w-]*", str(name)):
-            raise UserError(f"A logger's name may have letters, digits, _ and -; got {name!r}.")
+        if not re.fullmatch(r"[a-zA-Z][\w-]*", str(name)) or name in _TAKEN_NAMES:
+            raise UserError(f"logger.{name} cannot name a folder in the record. Use another word.")
         if not (isinstance(own, dict) and own.get(TARGET)):
             raise UserError(
                 f"logger.{name} is not a logger. Choose one with logger=NAME and set its keys as "
@@ -71,10 +73,8 @@ def listed_loggers(section: object) -> dict[str, Json]:
 
 def logger_settings(name: str, values: Json) -> LoggerSettings:
     key, arguments = f"logger.{name}", dict(values)
-    for withheld in withheld_keys(values, key):
-        raise UserError(
-            f"{withheld} is not set: a record keeps no credentials. Give {withheld}=... in full."
-        )
+    if withheld := withheld_keys(values, key):
+        raise UserError(f"A record keeps no credentials, so give {withheld[0]}=... in full.")
     target = str(arguments.pop(TARGET))
     limit = {MAX_RUNS: arguments.pop(MAX_RUNS)} if MAX_RUNS in arguments else {}
     if own_class := lightning_class(target):
@@ -82,7 +82,7 @@ def logger_settings(name: str, values: Json) -> LoggerSettings:
         _check_installed(key, own_class)
         _check_effect(key, arguments)
     max_runs = check_section(_Limit, limit, key).max_runs
-    return LoggerSettings(name=str(name), target=target, arguments=arguments, max_runs=max_runs)
+    return LoggerSettings(name=name, target=target, arguments=arguments, max_runs=max_runs)
 
 
 def _check_installed(key: str, own_class: str) -> None:
