@@ -78,12 +78,15 @@ def _logger_section(arguments: argparse.Namespace, record: "Record") -> "Json":
     from wilt_exp.base.errors import UserError
     from wilt_exp.config.logger_options import LoggerOptions, overridden
     from wilt_exp.trackers.loggers.trust import why_untrusted
+    from wilt_exp.trackers.settings import is_wandb
 
     options = LoggerOptions(record.store.experiment.sweep.first, record.path, arguments.config_dir)
     chosen: Json = {}
     for name in arguments.logger or ["wandb"]:
         chosen |= options.chosen(name)
     recorded = {name: own for name, own in chosen.items() if own is options.recorded.get(name)}
+    # A record that was logged offline is published in order to send it.
+    chosen |= {name: own | {"offline": False} for name, own in recorded.items() if is_wandb(own)}
     section, typed = overridden(chosen, arguments.overrides)
     if not arguments.trust_code and (reason := why_untrusted(recorded, typed)):
         raise UserError(
@@ -108,7 +111,8 @@ def _wandb_settings(
         return None
     stored = trackers_of(record.config["wandb"], logger).wandb
     flags |= {} if arguments.max_runs is None else {"max_runs": arguments.max_runs}
-    mode = {"mode": "offline" if arguments.offline else "online"}
+    is_offline = arguments.offline or any(own.get("offline") for own in logger.values())
+    mode = {"mode": "offline" if is_offline else "online"}
     return check_section(Wandb, vars(stored) | flags | mode, "wandb")
 
 

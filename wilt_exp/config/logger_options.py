@@ -40,6 +40,8 @@ class LoggerOptions:
 
     def resolved(self, section: Json) -> Json:
         """Its interpolations may refer to the record's config."""
+        if "${" not in repr(section):
+            return section
         config = self._config | {"logger": section}
         with own_hydra_state(self._composer.compose([]).whole), explained():
             check_interpolations(config)

@@ -38,9 +38,9 @@ def tracker(trackers: Trackers, store: Store) -> Iterator[Listener | None]:
 
 def _retry(record: Record, settings: LoggerSettings) -> str:
     stored = record.config["logger"][settings.name]
-    trust = ["--trust-code"] if why_untrusted({settings.name: stored}) else []
-    withheld = [f"{key}=..." for key in withheld_keys(stored, settings.key)]
-    words = [str(record.path), "--logger", settings.name, *trust, *withheld]
+    withheld = withheld_keys(stored, settings.key)
+    trust = ["--trust-code"] if why_untrusted({settings.name: stored}, withheld) else []
+    words = [str(record.path), "--logger", settings.name, *trust, *(f"{k}=..." for k in withheld)]
     return f"run wilt-exp publish {shlex.join(words)}"
 
 

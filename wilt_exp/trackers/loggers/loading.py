@@ -53,7 +53,7 @@ def destination_of(settings: LoggerSettings, naming: Naming) -> Destination:
 
 @contextmanager
 def connected(destination: Destination) -> Iterator[None]:
-    """Quietly, and as rank 0: in a task of Slurm's, Lightning's loggers would silently write nothing."""
+    """Quietly, and as rank 0: in a task of Slurm's, a logger would silently write nothing."""
     with _environment(), warnings.catch_warnings(), destination.connected(), ExitStack() as undo:
         from pytorch_lightning.utilities import rank_zero_only
 
@@ -62,7 +62,7 @@ def connected(destination: Destination) -> Iterator[None]:
         rank_zero_only.rank = 0
         for logger in map(logging.getLogger, _TALKATIVE):
             undo.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.ERROR)
+            logger.setLevel(logging.CRITICAL)
         yield
 
 

@@ -7,6 +7,7 @@ from wilt_exp.base.arrays import Json
 from wilt_exp.base.documents import flattened
 from wilt_exp.trackers.loggers.settings import TARGET, lightning_class
 
+_BUILT_IN = ("CSVLogger", "TensorBoardLogger", "MLFlowLogger", "WandbLogger")
 _THIS_MACHINE = ("127.0.0.1", "::1", "localhost", None)
 
 
@@ -20,13 +21,13 @@ def why_untrusted(recorded: Json, typed: Collection[str] = ()) -> str | None:
 
 def _risk(key: str, value: object) -> str | None:
     name, text = key.partition(".")[2], str(value)
-    if name == TARGET and lightning_class(value):
+    if name == TARGET and lightning_class(value) in _BUILT_IN:
         return None
     if TARGET in name or TARGET in text:
         return "runs code"
     if "${" in text:
         return "may read your environment"
-    is_address = "://" in text or (name == "tracking_uri" and text == "databricks")
+    is_address = "://" in text or (name == "tracking_uri" and text.startswith("databricks"))
     return "names a server, which may get your login" if is_address and _is_far(text) else None
 
 
