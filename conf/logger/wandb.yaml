@@ -9,3 +9,4 @@ wandb:
   notes: null
   tags: null
   max_runs: null
+  timeout: null

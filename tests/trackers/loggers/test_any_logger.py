@@ -16,6 +16,7 @@ from tests.trackers.loggers.samples import DIARY, NAMES, cli, diary_of, write_di
 from tests.trackers.wandb.samples import recorded_curve
 from wilt_exp.base.errors import UserError
 from wilt_exp.config.composer import CONF
+from wilt_exp.config.sweep import stored_sweep
 
 
 def runs_in(folder):
@@ -125,15 +126,11 @@ def test_publish_takes_a_file_of_the_template(record):
     ],
     ids=" ".join,
 )
-def test_credentials_reach_the_logger_and_not_the_record(record, sweep, monkeypatch, typed):
-    write_diary()
+def test_credentials_reach_the_logger_and_not_the_record(monkeypatch, typed):
     monkeypatch.setenv("LOGIN", "hunter2")
-    overrides = (*sweep, "model.hidden=2", "seed=0", DIARY, *typed)
-    assert "hunter2" in str(designed(*overrides).trackers.loggers[0].arguments)
-    own = wilt_exp.run(*overrides, out="secret")
-    assert len(diary_of(own)) == 1
-    files = [path for path in own.path.rglob("*") if path.is_file()]
-    assert [path.name for path in files if b"hunter2" in path.read_bytes()] == []
+    design = designed(DIARY, *typed)
+    assert "hunter2" in str(design.trackers.loggers[0].arguments)
+    assert "hunter2" not in str([design.arguments, stored_sweep(design.arms)])
 
 
 def test_a_record_runs_again_with_a_variable_and_asks_for_a_typed_key(record, sweep, monkeypatch):
@@ -141,6 +138,8 @@ def test_a_record_runs_again_with_a_variable_and_asks_for_a_typed_key(record, sw
     monkeypatch.setenv("LOGIN", "hunter2")
     secrets = ("+logger.diary.login=${oc.env:LOGIN}", "+logger.diary.api_key=hunter2")
     wilt_exp.run(*sweep, DIARY, *secrets, out="r")
+    files = [path for path in record.path.rglob("*") if path.is_file()]
+    assert [path.name for path in files if b"hunter2" in path.read_bytes()] == []
     with pytest.raises(UserError, match=r"keeps no credentials, so give logger\.diary\.api_key="):
         wilt_exp.run(config_dir="r", out="again")
     again = wilt_exp.run("logger.diary.api_key=other", config_dir="r", out="again")
@@ -210,11 +209,12 @@ def test_publish_refuses_a_mistake(record, typed, message):
 
 def test_logger_wandb_sets_our_own_tracker(monkeypatch):
     values = {"project": "p", "entity": "e", "name": "n", "group": "g", "notes": "t", "max_runs": 5}
+    values["timeout"] = 9
     listed = yaml.safe_load((CONF / "logger" / "wandb.yaml").read_text())["wandb"]
     assert listed.keys() == {"_target_", "offline", "tags", *values}
     keys = [f"logger.wandb.{key}={value}" for key, value in values.items()]
     trackers = designed("logger=[wandb,csv]", *keys, "logger.wandb.tags=[a]").trackers
-    assert vars(trackers.wandb) == values | {"mode": "online", "tags": ("a",), "timeout": 60}
+    assert vars(trackers.wandb) == values | {"mode": "online", "tags": ("a",)}
     assert [own.name for own in trackers.loggers] == ["csv"]
     for offline in ("wandb=offline", "logger.wandb.offline=true"):
         assert designed("logger=wandb", offline).trackers.wandb.mode == "offline"

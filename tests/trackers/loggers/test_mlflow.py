@@ -43,15 +43,11 @@ def runs_in(server, experiment):
     found = api(server, "experiments/get-by-name", experiment_name=experiment)["experiment"]
     asked = {"experiment_ids": [found["experiment_id"]]}
     listed = requests.post(f"{server}/api/2.0/mlflow/runs/search", json=asked).json()["runs"]
-    runs = {
-        run["info"]["run_name"]: run["info"]
-        | {
-            part: {own["key"]: own.get("value") for own in run["data"][part]}
-            for part in run["data"]
-        }
-        for run in listed
-    }
+    runs = {run["info"]["run_name"]: run["info"] for run in listed}
     assert len(runs) == len(listed), "a run is there twice"
+    for run, own in zip(runs.values(), listed, strict=True):
+        for part, pairs in own["data"].items():
+            run[part] = {pair["key"]: pair.get("value") for pair in pairs}
     return runs
 
 
@@ -127,9 +123,7 @@ def test_its_other_keys_and_variable_apply_and_nothing_global_changes(server, re
     mlflow.set_tracking_uri(None)
 
 
-def test_a_database_that_was_replaced_in_this_process_is_opened_anew(
-    database_folder, record, tmp_path
-):
+def test_a_replaced_database_is_opened_anew(database_folder, record, tmp_path):
     keys = (f"logger.mlflow.save_dir={tmp_path / 'own'}", "logger.mlflow.experiment_name=anew")
     for _ in range(2):
         shutil.rmtree(tmp_path / "own", ignore_errors=True)

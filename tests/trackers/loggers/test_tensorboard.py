@@ -13,6 +13,7 @@ from wilt_exp.base.errors import UserError
 
 def test_tensorboard_shows_curves_settings_results_and_failures(record, tmp_path, monkeypatch):
     shared = f"logger.tensorboard.save_dir={tmp_path / 'board'}"
+    cli("tag", record.path, "--note", "<b>*north* [a](b)")
     for _ in range(2):
         cli("publish", record.path, "--logger", "tensorboard", shared)
     with pytest.raises(UserError, match="1 of 2 trials failed"):
@@ -37,7 +38,10 @@ def test_tensorboard_shows_curves_settings_results_and_failures(record, tmp_path
             row = rows[f"{trial['trial']}: model.hidden={hidden} seed={seed}"]
             (session,), settings = row["sessions"], row["hparams"]
             assert (settings["model.hidden"], settings["seed"]) == (hidden, seed)
-            assert ("pilot" in settings["run.tags"], settings["run.note"]) == (True, "north")
+            assert "pilot" in settings["run.tags"]
+            asked = {"run": session["name"], "tag": "note/text_summary"}
+            (note,) = requests.get(f"{url}/data/plugin/text/text", asked).json()
+            assert note["text"] == "<p>&lt;b&gt;*north* [a](b)</p>"
             assert session["status"] == "STATUS_SUCCESS"
             final = {own["name"]["tag"]: own["value"] for own in row["metricValues"]}
             assert final["test/accuracy"] == pytest.approx(trial["test/accuracy"])

@@ -99,6 +99,10 @@ class TensorBoard(Folders):
         end.value.add(
             tag=metadata.SESSION_END_INFO_TAG, metadata=metadata.create_summary_metadata(ending)
         )
-        start = summary_v2.hparams_pb(run.hyperparameters, trial_id=self._version(run))
+        # A note is too long for a table.
+        row = {key: value for key, value in run.hyperparameters.items() if key != "run.note"}
+        if run.markdown_note:
+            logger.experiment.add_text("note", run.markdown_note)
+        start = summary_v2.hparams_pb(row, trial_id=self._version(run))
         for summary in (start, end):
             logger.experiment.file_writer.add_summary(summary)

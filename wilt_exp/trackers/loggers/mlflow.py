@@ -110,9 +110,9 @@ class Mlflow(Destination):
     def _tag(self, run_id: str, run: Run) -> None:
         from mlflow.entities import RunTag
 
-        tags = {"mlflow.note.content" if n == "note" else n: own for n, own in run.labels.items()}
-        tags |= {"mlflow.runName": run.name, _FIGURES: run.figures_digest}
-        tags |= {_LABELS: run.labels_digest}
+        tags = {name: text for name, text in run.labels.items() if name != "note"}
+        tags |= {"mlflow.runName": run.name, "mlflow.note.content": run.markdown_note}
+        tags |= {_FIGURES: run.figures_digest, _LABELS: run.labels_digest}
         listed = [RunTag(name, text) for name, text in tags.items()]
         self._client.log_batch(run_id, tags=listed, synchronous=True)
 

@@ -1,5 +1,6 @@
 """A record's runs in the terms of a Lightning logger: hyperparameters, and metrics by step."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -46,6 +47,11 @@ class Run:
         """The final metrics go with the last epoch."""
         *earlier, (last, metrics) = self.epochs or [(0, {})]
         return [*earlier, (last, metrics | self.final)] if metrics or self.final else earlier
+
+    @property
+    def markdown_note(self) -> str:
+        """So that it shows as the text that it is."""
+        return re.sub(r"([\\`*\[\]#])", r"\\\1", self.labels["note"]).replace("<", "&lt;")
 
     @property
     def hyperparameters(self) -> Json:
