@@ -84,7 +84,9 @@ def _logger_section(arguments: argparse.Namespace, record: "Record") -> "Json":
     chosen: Json = {}
     for name in arguments.logger or ["wandb"]:
         chosen |= options.chosen(name)
-    recorded = {name: own for name, own in chosen.items() if own is options.recorded.get(name)}
+    recorded: Json = {
+        name: own for name, own in chosen.items() if own is options.recorded.get(name)
+    }
     # A record that was logged offline is published in order to send it.
     chosen |= {name: own | {"offline": False} for name, own in recorded.items() if is_wandb(own)}
     section, typed = overridden(chosen, arguments.overrides)

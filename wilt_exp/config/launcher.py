@@ -1,6 +1,7 @@
 """Running numbered jobs through a Hydra launcher: joblib, or submitit on Slurm."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,14 +25,22 @@ class Launcher:
     def launch(self, work: Callable[[int], None], count: int, logs: Path) -> None:
         """Call `work` with each number below `count`. Raises the first error of any job."""
         defaults = [f"hydra.sweep.dir={hydra_text(str(logs))}", *_QUIET]
-        with own_hydra_state(self.chosen_in.whole):
-            config = self.composer.load(defaults)
+        with own_hydra_state(_without_loggers(self.chosen_in.whole)):
+            config = _without_loggers(self.composer.load(defaults))
             config.hydra.launcher = self.chosen_in.whole.hydra.launcher
             config.hydra.job.name = self.chosen_in.whole.hydra.job.name
             context = HydraContext(self.composer.loader, Callbacks())
             launcher = Plugins.instance().instantiate_launcher(context, _Task(work), config)
             for job in launcher.launch([[f"++shard={n}"] for n in range(count)], 0):
                 job.return_value  # noqa: B018 - raises the job's own error
+
+
+def _without_loggers(config: DictConfig) -> DictConfig:
+    """submitit pickles the config into the record, and a logger's may hold credentials."""
+    config = deepcopy(config)
+    if "logger" in config:
+        config.logger = None
+    return config
 
 
 @dataclass(frozen=True)

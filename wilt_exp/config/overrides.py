@@ -121,6 +121,8 @@ def unknown_key(key: str, config: Json) -> UserError:
     hint = similar_key(key, config)
     if section == "model" and lookup(config, "model.family") == "sklearn":
         hint = hint or f" Add a parameter of the estimator with +{key}=..."
+    elif section == "logger" and not config.get(section):
+        hint = " Choose a logger first, as in logger=tensorboard."
     elif isinstance(config.get(section), dict):
         hint = hint or f" With these choices, {section} has {', '.join(config[section]) or 'none'}."
     else:

@@ -7,6 +7,7 @@ from pathlib import Path
 from hydra._internal.config_loader_impl import get_overrides_dirname
 
 from wilt_exp.base.arrays import Json, Keys
+from wilt_exp.base.documents import is_within
 from wilt_exp.base.errors import UserError
 from wilt_exp.config.composer import Composer, Composition, Sources
 from wilt_exp.config.hydra_job import HydraJob, folder_values
@@ -121,9 +122,10 @@ def _with_single_values(config: Json, axes: Sequence[Axis]) -> Json:
 
 def _typed_values(composition: Composition, typed: Sequence[Axis]) -> Keys:
     """Hydra composes with the groups alone, and so knows only those. `out` is no part of a name,
-    since the command that resumes a record adds it.
+    since the command that resumes a record adds it. Nor are a logger's keys, which may be secret.
     """
     own = [axis for axis in typed if not axis.is_hydra and axis.key != "out"]
+    own = [axis for axis in own if axis.is_group or not is_within(axis.key, "logger")]
     style = composition.whole.hydra.job.config.override_dirname
     name = get_overrides_dirname([axis.override for axis in own], **style)
     return {

@@ -133,6 +133,18 @@ def test_credentials_reach_the_logger_and_not_the_record(monkeypatch, typed):
     assert "hunter2" not in str([design.arguments, stored_sweep(design.arms)])
 
 
+def test_a_launchers_files_hold_no_credentials(record):
+    write_diary()
+    Path("conf/logger").mkdir(parents=True)
+    Path("conf/logger/diary.yaml").write_text("diary: {_target_: diary.Diary, api_key: hunter2}")
+    launched = ("model=maxlike", "hydra/launcher=submitit_local", "shards=1")
+    typed = ("logger=diary", "+logger.diary.url='http://ann:hunter2@127.0.0.1'")
+    wilt_exp.run(*launched, *typed, config_dir="conf", out="launched")
+    jobs = list(Path("launched").rglob("*.pkl"))
+    assert jobs
+    assert not any(b"hunter2" in path.read_bytes() for path in jobs)
+
+
 def test_a_record_runs_again_with_a_variable_and_asks_for_a_typed_key(record, sweep, monkeypatch):
     write_diary()
     monkeypatch.setenv("LOGIN", "hunter2")
@@ -172,6 +184,7 @@ def test_publish_follows_a_records_risky_settings_only_on_trust(record, key, val
     ("typed", "message"),
     [
         ("logger=tensorbord", "Did you mean tensorboard"),
+        ("logger.csv.name=oaks", "Choose a logger first"),
         ("logger=csv,tensorboard", r"logger='\[csv,tensorboard\]'"),
         ("logger=csv logger.csv.max_runs=0", "logger.csv.max_runs must be greater"),
         ("logger=csv +logger.csv.version=3", "version has no effect"),

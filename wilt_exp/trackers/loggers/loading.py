@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hydra.core.utils import env_override
 
@@ -28,7 +28,7 @@ def logger_class(settings: LoggerSettings) -> "type[Logger]":
     """Checked without building one, which would start a run."""
     with _environment():
         kind = locate(settings.target, f"{settings.key}.{TARGET}")
-    from lightning_fabric.loggers import Logger as AnyLogger
+    from lightning_fabric.loggers.logger import Logger as AnyLogger
 
     if not (isinstance(kind, type) and issubclass(kind, AnyLogger)):
         raise UserError(
@@ -55,8 +55,9 @@ def destination_of(settings: LoggerSettings, naming: Naming) -> Destination:
 def connected(destination: Destination) -> Iterator[None]:
     """Quietly, and as rank 0: in a task of Slurm's, a logger would silently write nothing."""
     with _environment(), warnings.catch_warnings(), destination.connected(), ExitStack() as undo:
-        from pytorch_lightning.utilities import rank_zero_only
+        from pytorch_lightning import utilities
 
+        rank_zero_only: Any = utilities.rank_zero_only
         warnings.simplefilter("ignore")
         undo.callback(setattr, rank_zero_only, "rank", rank_zero_only.rank)
         rank_zero_only.rank = 0

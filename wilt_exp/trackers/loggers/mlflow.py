@@ -60,8 +60,8 @@ class Mlflow(Destination):
         while True:
             page = self._client.search_runs([experiment.experiment_id], ours, page_token=token)
             for run in page:
-                marks = (run.data.tags.get(name, "") for name in (_KEY, _FIGURES, _LABELS))
-                found.append(Held(*marks, address=run.info.run_id))
+                key, figures, labels = (run.data.tags.get(n, "") for n in (_KEY, _FIGURES, _LABELS))
+                found.append(Held(key, figures, labels, run.info.run_id))
             if not (token := page.token):
                 return found
 

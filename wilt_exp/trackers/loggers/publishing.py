@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from wilt_exp.base.console import messages, progress_bar
+from wilt_exp.base.errors import UserError
 from wilt_exp.config.credentials import scrubbed
 from wilt_exp.record.record import Record
 from wilt_exp.trackers.loggers.destination import Destination, Held
@@ -26,7 +27,8 @@ def publish_all(
             messages.print(scrubbed(_publish(record, settings), settings.arguments))
         # A library may exit, as when it finds no login.
         except (Exception, SystemExit) as error:
-            cause = scrubbed(f"{type(error).__name__}: {error}", settings.arguments)
+            kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
+            cause = scrubbed(f"{kind}{error}", settings.arguments)
             failures.append(
                 f"{settings.key} stopped ({' '.join(cause.split())[:_LONGEST_CAUSE]}). The record "
                 f"is complete. To send what is missing, {remedy(settings)}"
