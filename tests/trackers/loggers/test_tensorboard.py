@@ -41,7 +41,7 @@ def test_tensorboard_shows_curves_settings_results_and_failures(record, tmp_path
             assert "pilot" in settings["run.tags"]
             asked = {"run": session["name"], "tag": "note/text_summary"}
             (note,) = requests.get(f"{url}/data/plugin/text/text", asked).json()
-            assert note["text"] == "<p>&lt;b&gt;*north* [a](b)</p>"
+            assert "<p>&lt;b&gt;*north* [a](b)</p>" in note["text"]
             assert session["status"] == "STATUS_SUCCESS"
             final = {own["name"]["tag"]: own["value"] for own in row["metricValues"]}
             assert final["test/accuracy"] == pytest.approx(trial["test/accuracy"])

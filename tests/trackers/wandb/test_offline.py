@@ -214,6 +214,7 @@ def test_our_process_never_imports_wandb(tmp_path):
     [
         ("wandb.tags=" + "t" * 65, "1 to 64"),
         ("wandb.project=a/b", "none of"),
+        ('wandb.group="Ann\'s"', "may have letters"),
         ("wandb.max_runs=0", "max_runs"),
     ],
 )

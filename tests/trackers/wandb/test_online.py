@@ -191,12 +191,12 @@ def test_a_server_that_never_answers_fails_publish(tmp_path, monkeypatch, comman
 
 
 def test_a_name_a_group_and_notes_label_every_run(tmp_path, server):
-    labels = ("wandb.name=pilot", 'logger.wandb.group="Ann\'s oaks, 2"', "wandb.notes=north")
+    labels = ("wandb.name=pilot", 'logger.wandb.group="chênes, a/b: 1-2 + 3"', "wandb.notes=north")
     wilt_exp.run(*QUICK, "seed=0,1", "logger=wandb", *labels, out=tmp_path / "r")
     runs = server.named()
     assert runs.keys() == {"pilot", "pilot 0: seed=0", "pilot 1: seed=1"}
-    assert {run.fields["groupName"] for run in runs.values()} == {"Ann's oaks, 2"}
+    assert {run.fields["groupName"] for run in runs.values()} == {"chênes, a/b: 1-2 + 3"}
     assert all(run.fields["notes"].startswith("north") for run in runs.values())
     (view,) = server.views.values()
     (shown,) = json.loads(view["spec"])["section"]["runSets"]
-    assert '"value": "Ann\'s oaks, 2"' in json.dumps(shown["filters"])
+    assert '"value": "chênes, a/b: 1-2 + 3"' in json.dumps(shown["filters"])

@@ -1,5 +1,6 @@
 """The `wandb` section."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -35,6 +36,11 @@ class Wandb(Section):
         for key, name in {"name": self.name, "group": self.group}.items():
             if len(name or "") > _LONGEST_NAME:
                 raise UserError(f"wandb.{key} may have {_LONGEST_NAME} characters. Shorten it.")
+        # wandb-workspaces parses the dashboard's filter as code, and trips over quotes and <, =, >.
+        if not re.fullmatch(r"[\w .,:/+-]*", self.group or ""):
+            raise UserError(
+                f"wandb.group may have letters, digits, spaces and _.,:/+-; got {self.group!r}."
+            )
         project = self.project or ""
         if len(project) > _LONGEST_NAME or set(project) & set(_NOT_IN_PROJECTS):
             raise UserError(
