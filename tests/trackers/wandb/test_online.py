@@ -199,4 +199,4 @@ def test_a_name_a_group_and_notes_label_every_run(tmp_path, server):
     assert all(run.fields["notes"].startswith("north") for run in runs.values())
     (view,) = server.views.values()
     (shown,) = json.loads(view["spec"])["section"]["runSets"]
-    assert '"value": "chênes, a/b: 1-2 + 3"' in json.dumps(shown["filters"])
+    assert [own["value"] for own in shown["filters"]["filters"]] == ["chênes, a/b: 1-2 + 3"]
