@@ -19,7 +19,16 @@ from wilt_exp.views.page import size_text
 from wilt_exp.views.paired import paired_comparison
 from wilt_exp.views.trial_part import TrialPart, Trials
 
-_BESIDE_THE_RESULT = ("out", "shards", "tags", "note", "analyses", "wandb.", "trainer.threads")
+_BESIDE_THE_RESULT = (
+    "out",
+    "shards",
+    "tags",
+    "note",
+    "analyses",
+    "wandb.",
+    "logger",
+    "trainer.threads",
+)
 
 
 def compare(records: Sequence[Record]) -> tuple[list[str], list[Part]]:
