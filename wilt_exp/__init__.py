@@ -5,10 +5,10 @@ from wilt_exp.base.errors import UserError
 # Not typing's: while that module loads, the command could not yet answer Ctrl-C.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from wilt_exp.api import Predictor, Record, load_model, open_record, run
+    from wilt_exp.api import Predictor, Record, load_model, open_record, records, run
     from wilt_exp.estimator import Classifier
 
-__all__ = ["Classifier", "Predictor", "Record", "UserError", "load_model", "open_record", "run"]
+__all__ = ["Classifier", "Predictor", "Record", "UserError", "load_model", "open_record", "records", "run"]
 
 
 def __getattr__(name: str) -> object:

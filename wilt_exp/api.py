@@ -1,5 +1,6 @@
 """The Python API: the commands' own code, for notebooks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 from wilt_exp.base.environment import run_environment
 from wilt_exp.base.errors import UserError
 from wilt_exp.models.saved import Model
-from wilt_exp.record import record as records
+from wilt_exp.record.record import Record as StoredRecord
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from wilt_exp.data.tables.dataframe import FrameTable
 
 
-class Record(records.Record):
+class Record(StoredRecord):
     """An experiment's folder, for reading. In a notebook it shows its answer and charts."""
 
     def _repr_html_(self) -> str:
@@ -82,6 +83,22 @@ def open_record(path: Path | str) -> Record:
     return Record(path)
 
 
+def records(
+    folder: Path | str = "outputs", *, where: str | Sequence[str] = (), arms: bool = False
+) -> "pd.DataFrame":
+    """The table of `wilt-exp list -o`: a row for each record, with its settings and metrics.
+
+    `where` is a filter such as `"model=tree,forest accuracy>0.9"`. `arms` gives each arm a row.
+    """
+    import pandas as pd
+
+    from wilt_exp.record.listing import Listing
+
+    listing = Listing.of_folder(Path(folder)).where([where] if isinstance(where, str) else where)
+    rows = listing.rows(arms=arms)
+    return pd.DataFrame(rows, columns=listing.columns)
+
+
 @dataclass(frozen=True)
 class Predictor:
     """A saved model that takes DataFrames and arrays."""
@@ -114,11 +131,11 @@ class Predictor:
 
         check_output(Path(path), [self.path])
         check_not_trained_on(Path(path), self.model.frame.origin, self.path)
-        export_model(self.model, kind, Path(path))
+        export_model(self.model, kind, Path(path), self.path)
 
 
 def load_model(
-    record: records.Record | Path | str,
+    record: StoredRecord | Path | str,
     *,
     trial: int | None = None,
     last_epoch: bool = False,
@@ -127,5 +144,5 @@ def load_model(
     """The selected model of a record, or that of another trial."""
     from wilt_exp.deploy.loading import open_model
 
-    path = record.path if isinstance(record, records.Record) else Path(record)
+    path = record.path if isinstance(record, StoredRecord) else Path(record)
     return Predictor(open_model(path, trial, last_epoch, trust_code), path.absolute())

@@ -1,68 +1,121 @@
 """`wilt-exp list`."""
 
 import argparse
-import os
-from collections.abc import Iterator
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
-from wilt_exp.base.console import output
+from wilt_exp.base.console import messages, output
 from wilt_exp.base.errors import UserError
-from wilt_exp.record.files import EXPERIMENT, MANIFEST
-from wilt_exp.record.record import Record
-from wilt_exp.record.summary import Brief
+from wilt_exp.base.filters import column_named
+from wilt_exp.data.tables.spelling import counted
+from wilt_exp.data.tables.spelling import listing as spelled_out
+from wilt_exp.record.listing import Listing
+from wilt_exp.views.listing import print_listing, write_listing
 
-_HEADER = ("record", "status", "data", "fits", "result", "tags")
-_DEEPEST = 3
+_FIRST_COLUMNS = ("record", "status", "data", "fits", "result")
+_MOST_DIFFERING = 6
+_TABLE_KEYS = ("data.path", "data.test_path", "data.labels")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", type=Path, default=Path("outputs"), metavar="FOLDER")
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path("outputs"),
+        metavar="FOLDER",
+        help="default: outputs",
+    )
+    add_where(parser)
+    parser.add_argument("--sort", metavar="KEY", help="smallest first")
+    parser.add_argument("--descending", action="store_true", help="with --sort: largest first")
+    parser.add_argument(
+        "--columns",
+        metavar="KEY,...",
+        help="such as 'seed,model.*,test/macro_f1'; default: the keys in which the records differ",
+    )
+    parser.add_argument("--arms", action="store_true", help="a row for every arm of each record")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE.csv", help="write the table, with all columns"
+    )
+
+
+def add_where(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--where",
+        action="append",
+        default=[],
+        metavar="FILTER",
+        help="keep the records that match, such as 'model=tree,forest accuracy>0.9 tags!=pilot'",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    folder: Path = arguments.folder
-    if not folder.is_dir():
-        raise UserError(f"{folder} is not a folder. Name the one that holds the records.")
-    rows = [row for path in _candidates(folder, _DEEPEST) if (row := _row(path))]
-    if not rows:
-        output.print(f"There is no record in {folder}.")
+    path: Path | None = arguments.output
+    if arguments.descending and not arguments.sort:
+        raise UserError("--descending needs a column. Add --sort KEY.")
+    if path and path.suffix.lower() != ".csv":
+        raise UserError(f"Cannot write the list as {path}. Give a name that ends in .csv.")
+    every = Listing.of_folder(arguments.folder)
+    if not every.records and path:
+        raise UserError(f"There is no record in {arguments.folder}, so {path} was not written.")
+    if not every.records:
+        output.print(f"There is no record in {arguments.folder}.")
         return
-    # Rich's tables would take a millisecond a row.
-    widths = [max(map(len, column)) for column in zip(_HEADER, *rows, strict=True)]
-    header, *lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in (_HEADER, *rows))
-    output.print(header, style="dim", soft_wrap=True)
-    output.out("\n".join(lines))
+    listing = every.where(arguments.where)
+    named = list(listing.filtered_by)
+    if arguments.sort:
+        named.append(_column("--sort", arguments.sort, listing.columns))
+        listing = listing.sorted_by(named[-1], descending=arguments.descending)
+    chosen = _chosen_columns(arguments.columns, listing.columns) if arguments.columns else []
+    if path:
+        _check_not_an_input(path, every)
+        _write(listing, chosen or listing.columns, path, arms=arguments.arms)
+    elif not listing.records:
+        output.print(f"No record matches, of {len(every.records):,} in {arguments.folder}.")
+    elif chosen:
+        print_listing(listing.records, chosen, every_arm=arguments.arms)
+    else:
+        _print_what_differs(listing, named, every_arm=arguments.arms)
 
 
-def _candidates(folder: Path, depth: int) -> Iterator[Path]:
-    # Path.is_file raises if it may not look.
-    if any(os.path.isfile(folder / name) for name in (MANIFEST, EXPERIMENT)):  # noqa: PTH113
-        yield folder
-    elif depth and os.access(folder, os.R_OK):
-        for child in sorted(folder.iterdir()):
-            if child.is_dir() and not child.name.startswith("."):
-                yield from _candidates(child, depth - 1)
+def _print_what_differs(listing: Listing, named: Sequence[str], *, every_arm: bool) -> None:
+    """With the columns that the command named, but for the one that `result` repeats."""
+    extra = [key for key in named if key not in ("tags", "accuracy")]
+    columns = [*dict.fromkeys([*_FIRST_COLUMNS, *extra, *listing.differing[:_MOST_DIFFERING]])]
+    print_listing(listing.records, [*columns, "tags"], every_arm=every_arm)
+    if others := [key for key in listing.differing if key not in columns]:
+        note = f"They also differ in {spelled_out(others)}. Choose with --columns."
+        messages.print(note, style="dim")
 
 
-def _row(path: Path) -> tuple[str, ...]:
+def _check_not_an_input(path: Path, listing: Listing) -> None:
+    if not path.exists():
+        return
+    from wilt_exp.deploy.outputs import check_output
+
+    rows = listing.rows(arms=True)
+    tables = {str(row[key]) for row in rows for key in _TABLE_KEYS if row.get(key)}
+    check_output(path, map(Path, tables))
+
+
+def _write(listing: Listing, columns: Sequence[str], path: Path, *, arms: bool) -> None:
+    rows = listing.rows(arms=arms)
+    write_listing(rows, [*dict.fromkeys(["record", *["arm"] * arms, *columns])], path)
+    output.print(f"Wrote {counted(len(rows), 'row')} to {path}.", soft_wrap=True)
+
+
+def _chosen_columns(text: str, columns: Sequence[str]) -> list[str]:
+    chosen = ["record"]
+    for key in filter(None, map(str.strip, text.split(","))):
+        fitting = [name for name in columns if "*" in key and fnmatchcase(name, key)]
+        chosen += fitting or [_column("--columns", key, columns)]
+    return list(dict.fromkeys(chosen))
+
+
+def _column(flag: str, key: str, columns: Sequence[str]) -> str:
     try:
-        record = Record(path)
-        brief, tags = Brief.of(record.summary), " ".join(record.tags)
-        return str(path), record.status, brief.data, _fits(record, brief), _result(brief), tags
-    except UserError as error:
-        return str(path), "unreadable", "", "", str(error), ""
-
-
-def _fits(record: Record, brief: Brief) -> str:
-    if record.status in ("finished", "failed"):
-        return f"{brief.trials or 0:,}"
-    progress = record.progress
-    return f"{progress.done:,}" + (f" of {progress.planned:,}" if progress.planned else "")
-
-
-def _result(brief: Brief) -> str:
-    if brief.accuracy is None:
-        return ""
-    low, high = brief.interval
-    interval = "" if low is None else f" ({low:.3f} to {high:.3f})"
-    return f"{'mean ' * brief.is_mean}{brief.side} accuracy {brief.accuracy:.3f}{interval}"
+        return column_named(key, columns)
+    except UserError as reason:
+        raise UserError(f"Cannot understand {flag} {key}: {reason}") from None

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Self
 
 from wilt_exp.base.arrays import Json
+from wilt_exp.base.documents import flattened
 from wilt_exp.base.formats import FORMAT
+from wilt_exp.base.hydra_text import title
 from wilt_exp.record.files import TOOL
 
 if TYPE_CHECKING:
@@ -13,30 +16,61 @@ if TYPE_CHECKING:
     from wilt_exp.record.results import Result
 
 INTERRUPTED = "interrupted"
+_SIDES = ("test", "val", "train")
 
 
 @dataclass(frozen=True)
 class Brief:
-    """The little of a summary that `list` shows. Reading it loads nothing else of a record."""
+    """The figures that `list` shows of a record, or of one of its arms."""
 
-    data: str
-    trials: int | None
-    side: str | None
-    accuracy: float | None
-    interval: tuple[float | None, float | None]
+    metrics: dict[str, float | None]
+    """Such as `test/recall.oak`. `low/accuracy` and `high/accuracy` are a test interval,
+    which those of single classes leave out."""
     is_mean: bool
 
     @classmethod
     def of(cls, summary: Json) -> Self:
-        sides = [side for side in ("test", "val", "train") if "accuracy" in summary.get(side, {})]
-        return cls(
-            data=summary.get("data", {}).get("name", ""),
-            trials=summary.get("trials"),
-            side=sides[0] if sides else None,
-            accuracy=summary[sides[0]]["accuracy"] if sides else None,
-            interval=summary.get("interval", {}).get("accuracy", (None, None)),
-            is_mean="repeats" in summary,
-        )
+        return cls(_metrics(summary), is_mean="repeats" in summary)
+
+    @classmethod
+    def by_arm(cls, summary: Json) -> dict[str, Self]:
+        """By the arm's name. A sweep that was ranked has one for all the seeds of an arm."""
+        briefs = {title(own["keys"]): cls(_metrics(own), True) for own in summary.get("arms", ())}
+        ranking = summary.get("ranking", {})
+        for own in chain.from_iterable(ranking.get("leagues", ())):
+            means = {
+                "test/accuracy": own["test_accuracy_mean"],
+                f"val/{ranking['metric']}": own["val_mean"],
+            }
+            briefs[title(own["keys"])] = cls(means, is_mean=own["runs"] > 1)
+        return briefs
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.metrics.get(f"{self._side}/accuracy")
+
+    @property
+    def sentence(self) -> str | None:
+        if self.accuracy is None:
+            return None
+        low, high = self.metrics.get("low/accuracy"), self.metrics.get("high/accuracy")
+        interval = "" if low is None else f" ({low:.3f} to {high:.3f})"
+        return f"{'mean ' * self.is_mean}{self._side} accuracy {self.accuracy:.3f}{interval}"
+
+    @property
+    def _side(self) -> str | None:
+        """Without test rows, the others stand in."""
+        return next((s for s in _SIDES if self.metrics.get(f"{s}/accuracy") is not None), None)
+
+
+def _metrics(figures: Json) -> dict[str, float | None]:
+    metrics: Json = {}
+    for side in _SIDES:
+        metrics |= flattened(figures.get(side, {}), f"{side}/")
+    for name, interval in figures.get("interval", {}).items():
+        if isinstance(interval, list):
+            metrics[f"low/{name}"], metrics[f"high/{name}"] = interval
+    return metrics
 
 
 def manifest_document(experiment: "Experiment", resume: str) -> Json:

@@ -75,10 +75,12 @@ const parseFilter = (() => {
     return sign === "!=" ? (cell) => !isListed(cell) : isListed;
   }
 
-  // A column's name, or the end of one: `hidden` for `model.hidden`.
+  // A column's name, or the end of one: `hidden` for `model.hidden`. A dot does for a slash.
   function placesOf(key, names) {
     if (names.includes(key)) return [names.indexOf(key)];
-    return names.flatMap((name, place) => (name.endsWith(`.${key}`) || name.endsWith(`/${key}`) ? [place] : []));
+    const [wanted, ...dotted] = [key, ...names].map((name) => `.${name.replaceAll("/", ".")}`);
+    if (dotted.includes(wanted)) return [dotted.indexOf(wanted)];
+    return dotted.flatMap((name, place) => (name.endsWith(wanted) ? [place] : []));
   }
 
   function placeOf(key, names) {
