@@ -12,6 +12,7 @@ import pandas as pd
 import wilt_exp
 from benchmarks.measure import Figure, best_time, run_command, run_python
 
+FORMAT_1 = Path(__file__).parents[1] / "tests" / "fixtures" / "format1"
 REFUSED = """
 from wilt_exp.cli import main
 try:
@@ -83,21 +84,28 @@ def _training(folder: Path) -> Iterator[Figure]:
 
 
 def _listing(folder: Path, record: Path) -> Iterator[Figure]:
-    for count in (200, 1000):
-        for number in range(count):
-            copy = folder / f"{count}-records" / str(number)
-            shutil.copytree(
-                record, copy, copy_function=lambda source, target: Path(target).hardlink_to(source)
-            )
-        seconds = best_time(partial(run_command, "list", copy.parent, folder=folder))
-        limit = count == 200
-        yield Figure(
-            f"`list`: {count:,} records",
-            f"{seconds:.2f} s",
-            "",
-            ("1 s" if limit else ""),
-            seconds < 1 if limit else None,
-        )
+    """Copies of single runs, sweeps and studies. Each has a seed of its own in its config."""
+    sweep = wilt_exp.run("model.hidden=2,4", "seed=0,1", out=folder / "sweep").path
+    repeats = "model=tree,linear", "study=repeated_validation", "study.repeats=3"
+    originals = {
+        "format 2": [record, sweep, wilt_exp.run(*repeats, out=folder / "repeats").path],
+        "format 1": [FORMAT_1 / name for name in ("shallow", "sweep", "repeated")],
+    }
+    query = "--where", "model!=tree accuracy>0.5", "--sort", "test/macro_f1"
+    for name, records in originals.items():
+        many = folder / name
+        for number in range(1000):
+            _copy_small_files(records[number % len(records)], many / str(number), seed=number)
+        for how, flags in {"": (), ", filtered and sorted": query}.items():
+            seconds = best_time(partial(run_command, "list", many, *flags, folder=folder))
+            what = f"`list`: 1,000 records of {name}{how}"
+            yield Figure(what, f"{seconds:.2f} s", "", "1 s", seconds < 1)
+
+
+def _copy_small_files(record: Path, copy: Path, seed: int) -> None:
+    bulky = shutil.ignore_patterns("*.html", "*.parquet", "*.csv", "*.safetensors")
+    config = shutil.copytree(record, copy, ignore=bulky) / "config.yaml"
+    config.write_text(config.read_text().replace("\nseed: 0\n", f"\nseed: {seed}\n"))
 
 
 def _using(folder: Path, small: Path) -> Iterator[Figure]:

@@ -8,7 +8,16 @@ if TYPE_CHECKING:
     from wilt_exp.api import Predictor, Record, load_model, open_record, records, run
     from wilt_exp.estimator import Classifier
 
-__all__ = ["Classifier", "Predictor", "Record", "UserError", "load_model", "open_record", "records", "run"]
+__all__ = [
+    "Classifier",
+    "Predictor",
+    "Record",
+    "UserError",
+    "load_model",
+    "open_record",
+    "records",
+    "run",
+]
 
 
 def __getattr__(name: str) -> object:

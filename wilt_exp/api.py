@@ -131,7 +131,7 @@ class Predictor:
 
         check_output(Path(path), [self.path])
         check_not_trained_on(Path(path), self.model.frame.origin, self.path)
-        export_model(self.model, kind, Path(path), self.path)
+        export_model(self.model, kind, Path(path))
 
 
 def load_model(

@@ -1,4 +1,6 @@
 import re
+import shutil
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +10,7 @@ from rich.console import Console
 from tests.models.tree.fitting import fit_model, noisy_table
 from wilt_exp.base.documents import to_json, typed
 from wilt_exp.base.elements import TreeDiagram
-from wilt_exp.views.tree_view import tree_html, tree_text
+from wilt_exp.views.tree_view import readable_values, tree_html, tree_text
 
 HOSTILE = "</script><img src=x onerror=alert(1)>[bold]"
 
@@ -125,3 +127,93 @@ def test_names_stay_text_and_two_trees_share_a_page(small, show):
     assert page.locator("img").count() == 0
     assert rows_of(page)[1].startswith(f"{HOSTILE} = a {HOSTILE} 40")
     assert rows_of(page)[4].startswith("x1 = a class0 40")
+
+
+@pytest.fixture(scope="module")
+def deep():
+    """A staircase of 30 levels: each test takes off the rows of one value."""
+    x = np.repeat(np.arange(31) * 1.000123456789, 4)[:, None]
+    tree = described(x, np.repeat(np.arange(31) % 2, 4), criterion="gini", pruning="none")
+    assert tree.pruned["depth"] == 30
+    return replace(tree, columns=["distance_to_the_nearest_road"])
+
+
+def chosen(page):
+    """The selected row's level, and whether it is open; None for a leaf."""
+    row = "document.querySelector('[aria-selected=true]')"
+    return tuple(page.evaluate(f"[+{row}.ariaLevel, {row}.ariaExpanded]"))
+
+
+def test_a_deep_tree_is_followed_to_its_last_leaf_by_keyboard(deep, show):
+    page = show(deep)
+    page.get_by_text("Collapse all").click()
+    page.get_by_role("tree").focus()
+    press = page.keyboard.press
+    for level in range(2, 32):
+        press("ArrowRight")
+        reached, is_open = chosen(page)
+        assert reached == level
+        if is_open is None:
+            press("ArrowDown")
+        press("Enter")
+    assert chosen(page) == (31, None)
+    assert re.fullmatch(r"(distance\w+ [≤>] [\d.]+( and )?)+: class\d 4", rule_of(page))
+    press("ArrowLeft")
+    assert chosen(page) == (30, "true")
+    press("Enter")
+    assert chosen(page) == (30, "false")
+    press("Home")
+    assert (chosen(page), rule_of(page)) == ((1, "true"), "All cases: class0 64, class1 60")
+    press("End")
+    assert page.get_by_role("treeitem").last.get_attribute("aria-selected") == "true"
+
+
+def rule_of(page):
+    return page.locator(".wt-rule").inner_text()
+
+
+def test_a_deep_tree_has_labels_a_tooltip_and_a_labelled_path(deep, show):
+    page = show(deep)
+    page.evaluate("""() => {
+        window.written = [];
+        CanvasRenderingContext2D.prototype.fillText = text => written.push(text);
+    }""")
+    page.set_viewport_size({"width": 800, "height": 1200})
+    page.wait_for_function("written.filter(text => text.startsWith('distance')).length > 20")
+    page.evaluate("written.length = 0")
+    diagram = page.locator("canvas")
+    size = diagram.bounding_box()
+    diagram.hover(position={"x": size["width"] / 2, "y": size["height"] - 30})
+    tip = page.get_by_role("tooltip").inner_text()
+    assert re.fullmatch(r"distance\w+ [≤>] \d+\.\d{9,}\nclass\d, 100.0% of 4 cases; a leaf", tip)
+    steps = {text for text in page.evaluate("written") if re.search(r"[≤>] [\d.]+( →|$)", text)}
+    assert len(steps) >= 15
+    assert sum("→ class" in text for text in steps) == 1
+
+
+def test_a_narrow_outline_keeps_its_text_and_paper_gets_every_branch(deep, show, tmp_path):
+    page = show(deep)
+    page.set_viewport_size({"width": 800, "height": 800})
+    page.pdf(path=tmp_path / "tree.pdf")
+    page.get_by_text("Expand all").click()
+    fits = "cell => cell.scrollWidth <= cell.clientWidth"
+    assert page.locator(".wt-test").evaluate_all(f"cells => cells.every({fits})")
+    assert page.locator(".wt-outline").evaluate(fits)
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not installed")
+    text = subprocess.check_output(["pdftotext", tmp_path / "tree.pdf", "-"], text=True)
+    values = filter(None, readable_values(deep))
+    expected = sorted((sign, value) for value in values for sign in "≤>")
+    assert sorted(re.findall(r"road\s+([≤>])\s+([\d.]+)", text)) == expected
+
+
+def test_thresholds_are_short_but_stay_apart(small):
+    values = ["98.92857143", "0.5", "4512345.678", "45.1234511", "45.1234622", "1.23456789", ""]
+    tree = replace(
+        small, column=[0, 0, 0, 1, 1, 2, -1], value=values, categorical=[False, False, True]
+    )
+    assert readable_values(tree) == [
+        *("98.929", "0.5", "4512346"),
+        *("45.12345", "45.12346"),
+        *("1.23456789", ""),
+    ]

@@ -21,7 +21,7 @@ ABSENT: Any = object()
 def flattened(document: Mapping[str, Any], prefix: str = "") -> Json:
     flat: Json = {}
     for key, value in document.items():
-        if isinstance(value, Mapping) and value:
+        if isinstance(value, dict) and value:
             flat |= flattened(value, f"{prefix}{key}.")
         else:
             flat[f"{prefix}{key}"] = value

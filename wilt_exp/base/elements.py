@@ -75,6 +75,8 @@ class TreeDiagram:
     label: list[int]
     cases: list[list[int | float]]
     """Unweighted: class, count, class, count, for the classes that the node has."""
+    colours: Sequence[str] = ()
+    """By class. A record's page gives them."""
     kind: Literal["TreeDiagram"] = "TreeDiagram"
 
 

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from wilt_exp.base.console import output
 from wilt_exp.base.errors import UserError
+from wilt_exp.commands.list import add_where
 from wilt_exp.deploy.outputs import check_output
+from wilt_exp.record.listing import matching_records
 from wilt_exp.record.record import Record
 from wilt_exp.views.comparison import compare
 from wilt_exp.views.report import write_page
@@ -16,12 +18,14 @@ MOST_RECORDS = 50
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("records", nargs="+", type=Path, metavar="RECORD")
+    add_where(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="PAGE.html")
 
 
 def run(arguments: argparse.Namespace) -> None:
     page: Path = arguments.output
-    paths = list({path.resolve(): path for path in arguments.records}.values())
+    found = matching_records(arguments.records, arguments.where)
+    paths = list({path.resolve(): path for path in found}.values())
     if not 2 <= len(paths) <= MOST_RECORDS:
         raise UserError(f"compare takes 2 to {MOST_RECORDS} different records; got {len(paths)}.")
     if page.suffix.lower() not in (".html", ".htm"):

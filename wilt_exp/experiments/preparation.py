@@ -15,7 +15,7 @@ from wilt_exp.data.dataset import Dataset, Source
 from wilt_exp.data.origin import fingerprint, start_and_size
 from wilt_exp.data.splits import Partition, partition
 from wilt_exp.models.family import Job, Problem
-from wilt_exp.models.frame import Frame
+from wilt_exp.models.frame import Frame, whole_columns
 from wilt_exp.models.saved import frame_parts
 from wilt_exp.record.batches import ROLES, PackedSplit
 from wilt_exp.record.results import DataCounts
@@ -180,6 +180,8 @@ def _prepare(data: LoadedData, settings: Settings) -> Prepared:
         high=np.fmax.reduce(x).astype(np.float64),
         example=dataset.x[held_out[0]].astype(np.float64) if len(held_out) else None,
         origin=dataset.origin,
+        data=dataset.name,
+        whole=whole_columns(x),
     )
     precision = np.float32 if can.float32 else np.float64
     problem = Problem(

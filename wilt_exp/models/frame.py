@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from typing import Self
 
-from wilt_exp.base.arrays import Array, Floats, Json
+import numpy as np
+
+from wilt_exp.base.arrays import Array, Bools, Floats, Json
 from wilt_exp.data.features import Transform
 from wilt_exp.data.origin import Origin
+
+_CHECKED_ROWS = 1024
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -21,11 +25,16 @@ class Frame:
     example: Floats | None
     """(inputs,) a row that was held out from training, if any was."""
     origin: Origin
+    data: str = ""
+    """The data set's name, without its folder."""
+    whole: Bools | None = None
+    """(inputs,) whether all training values are whole numbers. Format 1 has neither of these."""
 
     def flatten(self) -> tuple[Json, dict[str, Array]]:
         transform, arrays = self.transform.flatten()
         spec = {"target": self.target, "classes": self.classes, "origin": self.origin.to_json()}
-        own = {"low": self.low, "high": self.high, "example": self.example}
+        spec["data"] = self.data
+        own = {"low": self.low, "high": self.high, "example": self.example, "whole": self.whole}
         return spec | transform, arrays | {name: a for name, a in own.items() if a is not None}
 
     @classmethod
@@ -38,4 +47,17 @@ class Frame:
             high=arrays["high"],
             example=arrays.get("example"),
             origin=Origin.from_json(spec["origin"]),
+            data=spec.get("data", ""),
+            whole=arrays.get("whole"),
         )
+
+
+def whole_columns(x: Floats) -> Bools:
+    """(inputs,) of (rows, inputs). Missing values do not count."""
+    whole = np.ones(x.shape[1], bool)
+    for start in range(0, len(x), _CHECKED_ROWS):
+        if not whole.any():
+            break
+        rows = x[start : start + _CHECKED_ROWS]
+        whole &= ~(np.floor(rows) < rows).any(axis=0)
+    return whole

@@ -35,6 +35,8 @@ class Model:
     frame: Frame
     classifier: Classifier
     decision: Decision
+    source: str = ""
+    """Where it was opened, without folders, such as `trial 3 of the record sweep`. Not saved."""
 
     @property
     def inputs(self) -> tuple[Input, ...]:

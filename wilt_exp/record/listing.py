@@ -15,6 +15,7 @@ from wilt_exp.base.filters import Filter, cell_text
 from wilt_exp.data.tables.spelling import natural_key
 from wilt_exp.record.files import EXPERIMENT, MANIFEST
 from wilt_exp.record.overview import FACTS, GROUPS, REMARKS, Overview
+from wilt_exp.record.record import Record
 
 _DEEPEST = 3
 _KINDS = ("data", "model", "study")
@@ -33,11 +34,10 @@ class Listing:
     def of_folder(cls, folder: Path) -> Self:
         if not folder.is_dir():
             raise UserError(f"{folder} is not a folder. Name the one that holds the records.")
-        return cls.of(list(record_paths(folder)))
+        return cls.of([Overview.read(path) for path in _record_paths(folder)])
 
     @classmethod
-    def of(cls, paths: Sequence[Path]) -> Self:
-        records = [Overview.read(path) for path in paths]
+    def of(cls, records: list[Overview]) -> Self:
         seen: Keys = dict.fromkeys([*FACTS, *REMARKS, *GROUPS])
         for record in records:
             for row in (record.row, *record.arms):
@@ -95,32 +95,35 @@ class Listing:
         return sorted(keys, key=lambda key: (key not in GROUPS, key not in typed))
 
 
-def record_paths(folder: Path, depth: int = _DEEPEST) -> Iterator[Path]:
+def _record_paths(folder: Path, depth: int = _DEEPEST) -> Iterator[Path]:
     # Path.is_file raises if it may not look.
     if any(os.path.isfile(f"{folder}/{name}") for name in (MANIFEST, EXPERIMENT)):  # noqa: PTH113
         yield folder
     elif depth and os.access(folder, os.R_OK):
         for child in sorted(folder.iterdir(), key=lambda path: path.name):
             if child.is_dir() and not child.name.startswith("."):
-                yield from record_paths(child, depth - 1)
+                yield from _record_paths(child, depth - 1)
 
 
 def matching_records(paths: Sequence[Path], where: Sequence[str]) -> list[Path]:
-    """A path that is no record stands for the records in it, if it has any."""
-    found = [own for path in paths for own in (path.is_dir() and [*record_paths(path)]) or [path]]
+    """For `compare`. A folder of records stands for those in it that have a result."""
+    found = [own for path in paths for own in _records_at(path)]
     if not where:
-        return found
-    listing = Listing.of(found)
-    for own in listing.records:
-        if own.path in paths and own.row["status"] == "unreadable":
-            raise UserError(own.row["result"])
-    matching = [own.path for own in listing.where(where).records]
+        return [own.path for own in found]
+    matching = Listing.of(found).where(where).records
     if len(matching) < 2:
         raise UserError(
             f"--where leaves {len(matching)} of the {len(found)} records, and compare needs two. "
             "wilt-exp list shows their settings."
         )
-    return matching
+    return [own.path for own in matching]
+
+
+def _records_at(path: Path) -> list[Overview]:
+    within = [own for own in _record_paths(path) if own != path] if path.is_dir() else []
+    if not within:
+        return [Overview.of(Record(path))]
+    return [own for own in map(Overview.read, within) if own.row.get("accuracy") is not None]
 
 
 def _by_section(columns: Sequence[str]) -> list[str]:

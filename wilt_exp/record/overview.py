@@ -79,6 +79,10 @@ class Overview:
         """Empty where they differ only in their seeds."""
         return self.arms if self.row.get("arms") else []
 
+    def arm_title(self, arm: Keys) -> str:
+        is_kept = ARM in self.row and arm[ARM] == self.row[ARM]
+        return f"{arm[ARM] or 'default'}{' (kept)' * is_kept}"
+
 
 def _kept_arm(summary: Json, sweep: Sweep) -> StoredArm:
     """The first, until there is a result. A sweep that is being widened has moved its arms."""

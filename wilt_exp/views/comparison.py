@@ -12,6 +12,7 @@ from wilt_exp.record.findings import Part
 from wilt_exp.record.record import Record
 from wilt_exp.record.results import answers_of, pooled
 from wilt_exp.record.sweep import unseeded
+from wilt_exp.views.arms import arm_sentences, arm_tables
 from wilt_exp.views.learning import BAND_NOTE, curve_traces
 from wilt_exp.views.paired import paired_comparison
 
@@ -27,12 +28,13 @@ def compare(records: Sequence[Record]) -> tuple[list[str], list[Part]]:
     evidence = {name: own for name, record in named.items() if (own := _evidence(record))}
     configs = {name: _kept_config(record) for name, record in named.items()}
     leagues = _leagues(evidence)
-    answer: list[str] = []
+    answer = arm_sentences(named)
     results: list[Element] = []
     for league in leagues:
         paired = paired_comparison({name: evidence[name] for name in league}, "accuracy", configs)
         answer += paired.sentences
         results += [_results({name: named[name] for name in league}), *paired.elements]
+    results += arm_tables(named)
     if len(leagues) > 1:
         answer.append(
             f"The records have {len(leagues)} different sets of test rows, which are not "

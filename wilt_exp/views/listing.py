@@ -39,9 +39,8 @@ def _lines(record: Overview, columns: Sequence[str], *, every_arm: bool) -> Iter
     arms = record.named_arms
     shown = arms if every_arm or len(arms) <= _MOST_ARMS else arms[: _MOST_ARMS - 1]
     for arm in shown:
-        kept = " (kept)" if arm["arm"] == record.row.get("arm") else ""
         cells = ("" if name in _SHARED_WITH_ARMS else _shown(arm, name) for name in columns[1:])
-        yield [f"  {arm['arm'] or 'default'}{kept}", *cells]
+        yield [f"  {record.arm_title(arm)}", *cells]
     if len(shown) < len(arms):
         yield [f"  {len(arms) - len(shown):,} more: add --arms", *[""] * (len(columns) - 1)]
 

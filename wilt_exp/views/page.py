@@ -3,6 +3,7 @@
 from wilt_exp.base.elements import Element, Text
 from wilt_exp.record.findings import Part, Testing
 from wilt_exp.record.record import Record
+from wilt_exp.views.class_colours import coloured_parts
 from wilt_exp.views.learning import epoch_elements, learning_charts
 from wilt_exp.views.paired import interval_text
 from wilt_exp.views.scene_view import with_scene_details
@@ -45,9 +46,9 @@ def answer(record: Record) -> list[str]:
 def parts(record: Record) -> list[Part]:
     """The whole page below the answer, but for the table of trials."""
     outcome, classes = record.outcome, record.kept.model.classes
-    tested = [*testing_tables(outcome, classes), *score_charts(outcome.testing, classes)]
+    tested = [*testing_tables(outcome, classes), *score_charts(outcome, classes)]
     every = [
-        *outcome.parts,
+        *coloured_parts(outcome),
         Part("Training", [*learning_charts(record), *epoch_elements(record)], 20),
         Part(testing_heading(outcome.testing), tested, 40),
         Part("The data", data_elements(record), 90),

@@ -10,7 +10,7 @@ from wilt_exp.base.scenes import Scene
 
 _MOST_MARKED_BANDS = 30
 _PICTURES = Environment(autoescape=True).from_string("""
-{% set frame = "display:element;width:100%;max-height:80vh;object-fit:contain;" %}
+{% set frame = "display:block;width:100%;max-height:80vh;object-fit:contain;" %}
 {% set crisp = "image-rendering:pixelated" if width < 500 else "" %}
 <div class="scene" style="display:flex;flex-wrap:wrap;gap:16px">
   <figure style="flex:1 1 300px;margin:0">

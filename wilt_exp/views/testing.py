@@ -6,15 +6,18 @@ import numpy as np
 
 from wilt_exp.base.arrays import Json
 from wilt_exp.base.charts import GREY, line, reference, vertical
-from wilt_exp.base.elements import Cell, Chart, Element, Table, axes, colour
+from wilt_exp.base.elements import Cell, Chart, Element, Table, axes
 from wilt_exp.evaluation.curves import ScoreCurves
 from wilt_exp.evaluation.metrics import TITLES
 from wilt_exp.record.findings import Outcome, Testing
+from wilt_exp.views.class_colours import colours_by_class
 
 SIDES = {"test": "test", "val": "validation", "train": "training"}
 _UNIT = {"range": [-0.02, 1.02]}
 _DIAGONAL = reference([0, 1], [0, 1])
 _MOST_MATRIX_CLASSES = 30
+_POOLED = {"other classes": GREY, "the true class": "#1d2733"}
+"""These bars hold several classes, so they take the colour of none."""
 
 
 def testing_tables(outcome: Outcome, classes: Sequence[str]) -> list[Table]:
@@ -73,41 +76,44 @@ def class_table(testing: Testing, classes: Sequence[str], *, is_map: bool) -> Ta
     return Table("By class", columns, rows)
 
 
-def score_charts(testing: Testing, classes: Sequence[str]) -> list[Element]:
+def score_charts(outcome: Outcome, classes: Sequence[str]) -> list[Element]:
     """Each class against the rest; of two classes, the positive one."""
-    curves = testing.curves
+    curves, colours = outcome.testing.curves, colours_by_class(outcome, classes)
     if not curves:
         return []
     flagged = "share of rows, highest scores first"
-    precision = _lines(curves, lambda own: (own.recall, own.precision))
-    gain = _lines(curves, lambda own: ([0, *own.flagged], [0, *own.recall]))
-    lift = _lines(curves, lambda own: (own.flagged, own.lift))
-    reliability = _lines(curves, lambda own: (own.mean_score, own.observed_share), markers=True)
+    precision = _lines(curves, colours, lambda own: (own.recall, own.precision))
+    gain = _lines(curves, colours, lambda own: ([0, *own.flagged], [0, *own.recall]))
+    lift = _lines(curves, colours, lambda own: (own.flagged, own.lift))
+    reliability = _lines(
+        curves, colours, lambda own: (own.mean_score, own.observed_share), markers=True
+    )
     level = reference([0, 1], [1, 1])
     return [
-        roc_chart(curves),
+        roc_chart(curves, colours),
         _chart("Precision and recall", precision, "recall", "precision"),
         _chart("Cumulative gain", [_DIAGONAL, *gain], flagged, "share of the class found"),
         _chart("Lift", [level, *lift], flagged, "lift", {"rangemode": "tozero"}),
-        _histogram(testing, classes),
+        _histogram(outcome.testing, classes, colours),
         _chart("Reliability", [_DIAGONAL, *reliability], "mean score", "observed share"),
     ]
 
 
-def roc_chart(curves: Mapping[str, ScoreCurves]) -> Chart:
-    traces = _lines(curves, lambda own: ([0, *own.false_alarms], [0, *own.recall]))
+def roc_chart(curves: Mapping[str, ScoreCurves], colours: Mapping[str, str]) -> Chart:
+    traces = _lines(curves, colours, lambda own: ([0, *own.false_alarms], [0, *own.recall]))
     return _chart("ROC", [_DIAGONAL, *traces], "false alarm rate", "recall")
 
 
 def _lines(
     curves: Mapping[str, ScoreCurves],
+    colours: Mapping[str, str],
     points: Callable[[ScoreCurves], tuple[object, object]],
     *,
     markers: bool = False,
 ) -> list[Json]:
     return [
-        line(name, *points(own), colour(n), markers=markers) | {"connectgaps": True}
-        for n, (name, own) in enumerate(curves.items())
+        line(name, *points(own), colours[name], markers=markers) | {"connectgaps": True}
+        for name, own in curves.items()
     ]
 
 
@@ -118,16 +124,14 @@ def _chart(title: str, traces: list[Json], x: str, y: str, y_range: Json = _UNIT
     )
 
 
-def _histogram(testing: Testing, classes: Sequence[str]) -> Chart:
+def _histogram(testing: Testing, classes: Sequence[str], colours: Mapping[str, str]) -> Chart:
     curves, binary = testing.curves.values(), len(classes) == 2
-    sides = [
-        (classes[0] if binary else "other classes", [c.histogram_others for c in curves], GREY),
-        (classes[1] if binary else "the true class", [c.histogram_own for c in curves], colour(0)),
-    ]
+    sides = {name: colours[name] for name in classes} if binary else _POOLED
+    histograms = [c.histogram_others for c in curves], [c.histogram_own for c in curves]
     bars = [
         line(name, np.arange(0.025, 1, 0.05), np.sum(counts, axis=0), hue)
         | {"type": "bar", "marker": {"color": hue}}
-        for name, counts, hue in sides
+        for (name, hue), counts in zip(sides.items(), histograms, strict=True)
     ]
     layout = axes(
         f"score of {classes[1]}" if binary else "score",

@@ -8,9 +8,11 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from wilt_exp.base.elements import COLOURS, TreeDiagram
+from wilt_exp.base.elements import TreeDiagram
+from wilt_exp.views.class_colours import plain_colours
 
 _TERMINAL_TESTS, _TERMINAL_DEPTH, _TERMINAL_INPUTS, _PAGE_INPUTS = 9, 6, 6, 10
+_FEWEST_DIGITS, _MOST_DIGITS = 5, 16
 _PRUNING = {
     "error_based": "After error-based pruning",
     "reduced_error": "After reduced-error pruning",
@@ -45,10 +47,38 @@ def tree_html(tree: TreeDiagram) -> Markup:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     template = templates.get_template("tree.html.j2")
     importance = _importance(tree, _PAGE_INPUTS)
-    page = template.render(
-        tree=vars(tree), stages=_stages(tree), importance=importance, colours=COLOURS
-    )
-    return Markup(page)
+    values = readable_values(tree)
+    drawn = vars(tree) | {
+        "colours": tree.colours or plain_colours(len(tree.classes)),
+        "value": values,
+        "exact": {node: own for node, own in enumerate(tree.value) if own != values[node]},
+    }
+    return Markup(template.render(tree=drawn, stages=_stages(tree), importance=importance))
+
+
+def readable_values(tree: TreeDiagram) -> list[str]:
+    """By node. An input's thresholds get five digits, or as many as keep them apart."""
+    thresholds: dict[int, set[str]] = {}
+    tests = list(zip(tree.column, tree.value, strict=True))
+    for column, value in tests:
+        if column >= 0 and not tree.categorical[column]:
+            thresholds.setdefault(column, set()).add(value)
+    rounded = {column: _rounded_apart(values) for column, values in thresholds.items()}
+    return [rounded[column][value] if column in rounded else value for column, value in tests]
+
+
+def _rounded_apart(values: set[str]) -> dict[str, str]:
+    for digits in range(_FEWEST_DIGITS, _MOST_DIGITS):
+        texts = {value: _rounded(float(value), digits) for value in values}
+        if len(set(texts.values())) == len(values):
+            return texts
+    return {value: value for value in values}
+
+
+def _rounded(value: float, digits: int) -> str:
+    """A whole part keeps all its digits, as an easting must."""
+    is_long = 10**digits <= abs(value) < 10**_MOST_DIGITS
+    return f"{value:.0f}" if is_long else f"{value:.{digits}g}"
 
 
 def _stages(tree: TreeDiagram) -> list[list[str]]:
@@ -84,7 +114,7 @@ class _Outline:
     """The top of a tree as a table, opened where most cases go."""
 
     def __init__(self, tree: TreeDiagram) -> None:
-        self._tree = tree
+        self._tree, self._values = tree, readable_values(tree)
         tests_so_far = accumulate(column >= 0 for column in tree.column)
         self._children = {
             node: (2 * tests - 1, 2 * tests)
@@ -112,7 +142,7 @@ class _Outline:
         return opened
 
     def _add_branches(self, node: int, indent: str) -> None:
-        column, value = self._tree.column[node], self._tree.value[node]
+        column, value = self._tree.column[node], self._values[node]
         signs = ("=", "!=") if self._tree.categorical[column] else ("<=", ">")
         for child, sign, joint, below in zip(self._children[node], signs, "├└", "│ ", strict=True):
             test = Text(f"{self._tree.columns[column]} {sign} {value}", overflow="fold")

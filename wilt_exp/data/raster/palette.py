@@ -50,7 +50,11 @@ def hex_colour(colour: Colour) -> str:
 
 def _other_colours() -> Iterator[Colour]:
     yield from _DISTINCT
-    for number in count():
-        hue, lightness = (0.75 + number * _GOLDEN_TURN) % 1, (0.4, 0.75, 0.25)[number % 3]
-        red, green, blue = colorsys.hls_to_rgb(hue, lightness, 0.6)
-        yield round(255 * red), round(255 * green), round(255 * blue)
+    yield from map(spread_colour, count())
+
+
+def spread_colour(number: int) -> Colour:
+    """Far from those of the numbers before it."""
+    hue, lightness = (0.75 + number * _GOLDEN_TURN) % 1, (0.4, 0.75, 0.25)[number % 3]
+    red, green, blue = colorsys.hls_to_rgb(hue, lightness, 0.6)
+    return round(255 * red), round(255 * green), round(255 * blue)

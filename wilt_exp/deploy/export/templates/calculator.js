@@ -10,9 +10,14 @@ const fields = [...document.querySelectorAll(".field")].map((box, place) => ({
 }));
 const bars = [...document.querySelectorAll(".score")];
 const byId = (id) => document.getElementById(id);
-const along = ({ low, high }, share) => low + share * (high - low);
 const names = (inputs) => listing(inputs, 3);
 let pendingCurves;
+
+// An input that had only whole numbers in training takes no others from its slider or its curve.
+function along({ input: { low, high }, slider }, share) {
+  const value = low + share * (high - low);
+  return slider.step === "1" ? Math.round(value) : value;
+}
 
 function update() {
   const cells = fields.map(readField);
@@ -50,7 +55,7 @@ function readField({ box, input, entry, slider, note }, place) {
   entry.setAttribute("aria-invalid", Boolean(cell.invalid));
   note.textContent = cell.invalid ?? (cell.outside ? "outside the training range" : "");
   if (slider && Number.isFinite(cell.value)) {
-    slider.value = (cell.value - input.low) / (input.high - input.low);
+    slider.value = (slider.max * (cell.value - input.low)) / (input.high - input.low);
   }
   return cell;
 }
@@ -72,11 +77,11 @@ function drawCurves(values, label, first) {
       pendingCurves = setTimeout(drawCurves, 0, values, label, place);
       return;
     }
-    const { box, input, slider } = fields[place];
+    const { box, slider } = fields[place];
     if (!slider) continue;
     const points = Array.from({ length: CURVE_POINTS }, (_, n) => {
       const share = n / (CURVE_POINTS - 1);
-      const moved = values.map((value, other) => (other === place ? along(input, share) : value));
+      const moved = values.map((value, other) => (other === place ? along(fields[place], share) : value));
       return `${share},${1 - classify(moved).scores[label]}`;
     }).join(" ");
     box.querySelector("polyline").setAttribute("points", points);
@@ -86,7 +91,7 @@ function drawCurves(values, label, first) {
 
 function slide({ input, entry, slider }) {
   const decimals = Math.max(0, 2 - Math.floor(Math.log10(input.high - input.low)));
-  const rounded = Number(along(input, Number(slider.value)).toFixed(Math.min(decimals, 100)));
+  const rounded = Number(along({ input, slider }, slider.value / slider.max).toFixed(Math.min(decimals, 100)));
   entry.value = Math.min(Math.max(rounded, input.low), input.high);
 }
 
