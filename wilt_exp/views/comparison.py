@@ -28,12 +28,13 @@ def compare(records: Sequence[Record]) -> tuple[list[str], list[Part]]:
     evidence = {name: own for name, record in named.items() if (own := _evidence(record))}
     configs = {name: _kept_config(record) for name, record in named.items()}
     leagues = _leagues(evidence)
-    answer = arm_sentences(named)
+    answer: list[str] = []
     results: list[Element] = []
     for league in leagues:
         paired = paired_comparison({name: evidence[name] for name in league}, "accuracy", configs)
         answer += paired.sentences
         results += [_results({name: named[name] for name in league}), *paired.elements]
+    answer += arm_sentences(named)
     results += arm_tables(named)
     if len(leagues) > 1:
         answer.append(
