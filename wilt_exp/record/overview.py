@@ -152,7 +152,7 @@ def _seeds(arms: list[StoredArm]) -> Keys:
 
 
 def _data_of(sweep: Sweep, arm: StoredArm) -> Json:
-    return arm.sections.get("data", sweep.first["data"])
+    return (sweep.first | arm.sections)["data"]
 
 
 def _data_name(sweep: Sweep, arm: StoredArm) -> object:

@@ -10,7 +10,7 @@ from wilt_exp.base.elements import Cell, Chart, Element, Table, axes
 from wilt_exp.evaluation.curves import ScoreCurves
 from wilt_exp.evaluation.metrics import TITLES
 from wilt_exp.record.findings import Outcome, Testing
-from wilt_exp.views.class_colours import colours_by_class
+from wilt_exp.views.class_colours import colours_by_class, plain_colours
 
 SIDES = {"test": "test", "val": "validation", "train": "training"}
 _UNIT = {"range": [-0.02, 1.02]}
@@ -99,7 +99,8 @@ def score_charts(outcome: Outcome, classes: Sequence[str]) -> list[Element]:
     ]
 
 
-def roc_chart(curves: Mapping[str, ScoreCurves], colours: Mapping[str, str]) -> Chart:
+def roc_chart(curves: Mapping[str, ScoreCurves], colours: Mapping[str, str] | None = None) -> Chart:
+    colours = colours or dict(zip(curves, plain_colours(len(curves)), strict=True))
     traces = _lines(curves, colours, lambda own: ([0, *own.false_alarms], [0, *own.recall]))
     return _chart("ROC", [_DIAGONAL, *traces], "false alarm rate", "recall")
 

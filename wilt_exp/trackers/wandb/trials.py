@@ -16,7 +16,6 @@ from wilt_exp.record.sweep import unseeded
 from wilt_exp.trackers.wandb import media
 from wilt_exp.trackers.wandb.naming import Naming
 from wilt_exp.trackers.wandb.views import CONFIGURATION, EPOCH, RunView, short_digest
-from wilt_exp.views.class_colours import colours_by_class
 from wilt_exp.views.learning import aligned
 from wilt_exp.views.testing import confusion_table, roc_chart
 
@@ -142,7 +141,7 @@ def _test_charts(record: Record, result: Result) -> dict[str, Json]:
     actual, classes = test.actual.astype(int), result.model.classes
     matrix = confusion_matrix(actual, test.predicted.astype(int), len(classes)).tolist()
     curves = curves_by_class(actual, test.scores, classes)
-    roc = [roc_chart(curves, colours_by_class(record.outcome, classes))] if curves else []
+    roc = [roc_chart(curves)] if curves else []
     return media.charts("trial", [*confusion_table(matrix, classes), *roc])
 
 
