@@ -33,8 +33,8 @@ class Frame:
     def flatten(self) -> tuple[Json, dict[str, Array]]:
         transform, arrays = self.transform.flatten()
         spec = {"target": self.target, "classes": self.classes, "origin": self.origin.to_json()}
-        spec["data"] = self.data
-        own = {"low": self.low, "high": self.high, "example": self.example, "whole": self.whole}
+        spec |= {"data": self.data, "whole": None if self.whole is None else self.whole.tolist()}
+        own = {"low": self.low, "high": self.high, "example": self.example}
         return spec | transform, arrays | {name: a for name, a in own.items() if a is not None}
 
     @classmethod
@@ -48,7 +48,7 @@ class Frame:
             example=arrays.get("example"),
             origin=Origin.from_json(spec["origin"]),
             data=spec.get("data", ""),
-            whole=arrays.get("whole"),
+            whole=np.array(spec["whole"]) if spec.get("whole") else None,
         )
 
 
