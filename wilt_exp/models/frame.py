@@ -32,7 +32,11 @@ class Frame:
 
     def flatten(self) -> tuple[Json, dict[str, Array]]:
         transform, arrays = self.transform.flatten()
-        spec = {"target": self.target, "classes": self.classes, "origin": self.origin.to_json()}
+        spec: Json = {
+            "target": self.target,
+            "classes": self.classes,
+            "origin": self.origin.to_json(),
+        }
         spec |= {"data": self.data, "whole": None if self.whole is None else self.whole.tolist()}
         own = {"low": self.low, "high": self.high, "example": self.example}
         return spec | transform, arrays | {name: a for name, a in own.items() if a is not None}
