@@ -14,7 +14,7 @@ def test_the_terminal_and_the_report_show_the_tree(command, open_page, tmp_path)
     done = command("train", "model=tree", "out=r")
     model = open_model(tmp_path / "r")
     tree = model.classifier.describe(model.frame.transform, model.classes)[0]
-    name, value = tree.columns[tree.column[0]], tree.value[0]
+    name, value = tree.columns[tree.column[0]], f"{float(tree.value[0]):.5g}"
     assert f"{name} <= {value}" in done.stdout
     assert "After error-based pruning" in done.stdout
     page = open_page(tmp_path / "r" / "report.html")
