@@ -7,8 +7,10 @@ from itertools import accumulate
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from wilt_exp.base.elements import TreeDiagram, colour
+from wilt_exp.base.elements import TreeDiagram
+from wilt_exp.views.class_colours import plain_colours
 from wilt_exp.views.figures import look
+from wilt_exp.views.tree_view import readable_values
 
 _MOST_TESTS = 15
 _INDENT, _BAR = 0.16, 0.9
@@ -27,6 +29,7 @@ class _Branch:
 
 def tree_figure(tree: TreeDiagram) -> Figure:
     branches = list(_Top(tree).branches())
+    colours = tree.colours or plain_colours(len(tree.classes))
     lines = max(own.test.count("\n") for own in branches) + 1
     bar_at = max(
         own.depth * _INDENT + look.longest([own.test]) * look.CHARACTER for own in branches
@@ -45,7 +48,7 @@ def tree_figure(tree: TreeDiagram) -> Figure:
         total = sum(counts.values())
         widths = [_BAR * count / (total or 1) for count in counts.values()]
         lefts = list(accumulate(widths, initial=bar_at))[:-1]
-        axes.barh(row, widths, 0.6, lefts, color=list(map(colour, counts)))
+        axes.barh(row, widths, 0.6, lefts, color=[colours[label] for label in counts])
         axes.text(width - 0.12, row, f"{total:,.1f}".removesuffix(".0"), ha="right", va="center")
         if own.is_end:
             answer = look.folded(tree.classes[tree.label[own.node]], 60)
@@ -55,7 +58,7 @@ def tree_figure(tree: TreeDiagram) -> Figure:
                 axes.text(width, row, f"mostly {answer}", va="center")
     axes.set(xlim=(0, width), ylim=(len(rows) - 0.5, _HEADER - 0.5))
     axes.set_axis_off()
-    classes = [(name, Patch(color=colour(number))) for number, name in enumerate(tree.classes)]
+    classes = [(name, Patch(color=colours[number])) for number, name in enumerate(tree.classes)]
     look.add_legend(axes, classes, width + 1)
     return figure
 
@@ -69,7 +72,7 @@ class _Top:
     """The tests that most cases pass."""
 
     def __init__(self, tree: TreeDiagram) -> None:
-        self._tree = tree
+        self._tree, self._values = tree, readable_values(tree)
         tests = [node for node, column in enumerate(tree.column) if column >= 0]
         self._children = {node: (2 * n + 1, 2 * n + 2) for n, node in enumerate(tests)}
         # A node has no more cases than its parent, and comes after it.
@@ -84,7 +87,7 @@ class _Top:
         yield _Branch(node, parent, depth, look.folded(test, 50), is_end)
         if is_end:
             return
-        column, value = self._tree.column[node], self._tree.value[node]
+        column, value = self._tree.column[node], self._values[node]
         signs = "=≠" if self._tree.categorical[column] else "≤>"
         for child, sign in zip(self._children[node], signs, strict=True):
             yield from self.branches(
