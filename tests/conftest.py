@@ -15,6 +15,8 @@ settings.load_profile("seeded")
 
 os.environ["WANDB_ERROR_REPORTING"] = "false"
 os.environ.pop("WANDB_MODE", None)
+os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="")
+os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -84,6 +86,7 @@ def open_page(browser):
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
         page.goto(address)
+        page.wait_for_function("!document.querySelector('main[aria-busy]')")
         return page
 
     yield open_file

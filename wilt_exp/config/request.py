@@ -7,6 +7,7 @@ from pathlib import Path
 from hydra._internal.config_loader_impl import get_overrides_dirname
 
 from wilt_exp.base.arrays import Json, Keys
+from wilt_exp.base.documents import is_within
 from wilt_exp.base.errors import UserError
 from wilt_exp.config.composer import Composer, Composition, Sources
 from wilt_exp.config.hydra_job import HydraJob, folder_values
@@ -121,9 +122,10 @@ def _with_single_values(config: Json, axes: Sequence[Axis]) -> Json:
 
 def _typed_values(composition: Composition, typed: Sequence[Axis]) -> Keys:
     """Hydra composes with the groups alone, and so knows only those. `out` is no part of a name,
-    since the command that resumes a record adds it.
+    since the command that resumes a record adds it. Nor are a logger's keys, which may be secret.
     """
     own = [axis for axis in typed if not axis.is_hydra and axis.key != "out"]
+    own = [axis for axis in own if axis.is_group or not is_within(axis.key, "logger")]
     style = composition.whole.hydra.job.config.override_dirname
     name = get_overrides_dirname([axis.override for axis in own], **style)
     return {
@@ -157,7 +159,8 @@ def _check_hydra_option(axis: Axis, composer: Composer) -> None:
 def _check_single(axis: Axis) -> None:
     if axis.sweeps and (is_for_whole_experiment(axis.key) or axis.is_hydra):
         values = axis.text.partition("=")[2]
-        as_one = {"tags": f": tags='[{values}]'", "note": f""": note='"{values}"'"""}
+        as_one = {key: f": {key}='[{values}]'" for key in ("tags", "logger")}
+        as_one["note"] = f""": note='"{values}"'"""
         raise UserError(
             f"{axis.key} holds for a whole experiment. Give it one value{as_one.get(axis.key, '.')}"
         )
