@@ -13,6 +13,7 @@ from wilt_exp.record.findings import Part
 from wilt_exp.record.record import Record
 from wilt_exp.record.results import answers_of, pooled
 from wilt_exp.record.sweep import unseeded
+from wilt_exp.views.arms import arm_sentences, arm_tables
 from wilt_exp.views.configurations import Configuration, chosen_keys, configurations_of
 from wilt_exp.views.curves import curve_elements, without_curves
 from wilt_exp.views.page import size_text
@@ -46,6 +47,8 @@ def compare(records: Sequence[Record]) -> tuple[list[str], list[Part]]:
         paired = paired_comparison({name: evidence[name] for name in league}, "accuracy", configs)
         answer += paired.sentences
         results += [_results({name: named[name] for name in league}), *paired.elements]
+    answer += arm_sentences(named)
+    results += arm_tables(named)
     if len(leagues) > 1:
         answer.append(
             f"The records have {len(leagues)} different sets of test rows, which are not "

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from wilt_exp.base.elements import Element, Text
 from wilt_exp.record.findings import Part, Testing
 from wilt_exp.record.record import Record
+from wilt_exp.views.class_colours import coloured_parts
 from wilt_exp.views.learning import epoch_elements, learning_charts
 from wilt_exp.views.method import method_part
 from wilt_exp.views.paired import interval_text
@@ -58,9 +59,9 @@ def parts(record: Record) -> list[Part]:
 def report_parts(record: Record) -> list[Part]:
     """With the part that has the table of trials, even if it has nothing else."""
     outcome, classes = record.outcome, record.kept.model.classes
-    tested = [*testing_tables(outcome, classes), *score_charts(outcome.testing, classes)]
+    tested = [*testing_tables(outcome, classes), *score_charts(outcome, classes)]
     every = [
-        *outcome.parts,
+        *coloured_parts(outcome),
         Part("Training", [*learning_charts(record), *epoch_elements(record)], 20),
         Part(testing_heading(outcome.testing), tested, 40),
         Part("The data", data_elements(record), 90),
