@@ -22,31 +22,27 @@ from wilt_exp.views.method import HEADING as METHOD
 from wilt_exp.views.paper import latex, markdown
 from wilt_exp.views.paper.folder import check_folder, place_files
 from wilt_exp.views.paper.overview import Item, Overview, Section
+from wilt_exp.views.trial_part import TrialPart, Trials
 
 _OVERVIEW, _METHOD = "results", "method"
 _LONGEST_NAME = 60
 
 
 def write_record(folder: Path, record: Record) -> str:
-    answer, trials = [*page.answer(record), *record.outcome.notes], record.trial_table
-    rows = [[_cell(row.get(name)) for name in trials.columns] for row in trials.rows]
-    loose = [Table("Trials", trials.columns, rows)] if len(rows) > 1 else []
-    return write_folder(folder, page.headline(record), answer, page.parts(record), loose)
+    answer = [*page.answer(record), *record.outcome.notes]
+    return write_folder(folder, page.headline(record), answer, page.report_parts(record))
 
 
-def write_folder(
-    folder: Path,
-    title: str,
-    answer: Sequence[str],
-    parts: Sequence[Part],
-    loose: Sequence[Table] = (),
-) -> str:
-    """Returns what to tell the user. `loose` tables are too long for the overview."""
+def write_folder(folder: Path, title: str, answer: Sequence[str], parts: Sequence[Part]) -> str:
+    """Returns what to tell the user."""
     check_folder(folder)
     with tempfile.TemporaryDirectory() as staging:
         files = _Files(Path(staging))
-        sections = [Section(part.heading, files.items(part.elements)) for part in parts]
-        files.items(loose)
+        sections = [
+            Section(part.heading, files.items(part.elements)) for part in parts if part.elements
+        ]
+        # Too long for the overview.
+        files.items(_trial_table(own.trials) for own in parts if isinstance(own, TrialPart))
         method = [own for section in sections if section.heading == METHOD for own in section.items]
         sentences = [own for own in method if isinstance(own, Text)]
         files.write(_METHOD, markdown.paragraphs(sentences), latex.paragraphs(sentences))
@@ -118,6 +114,14 @@ class _Files:
         for suffix, content in drawing.files.items():
             (self.folder / f"{name}.{suffix}").write_bytes(content)
         return Item(name, title, element.note if isinstance(element, Chart) else "")
+
+
+def _trial_table(trials: Trials) -> Table:
+    """All of them, where the page may have a sample."""
+    rows = [member.row for own in trials.configurations for member in own.members]
+    rows.sort(key=lambda row: (row.get("record", ""), row["trial"]))
+    cells = [[_cell(row.get(name)) for name in trials.columns] for row in rows]
+    return Table("Trials", trials.columns, cells)
 
 
 def _tree_tables(tree: TreeDiagram) -> list[Table]:
