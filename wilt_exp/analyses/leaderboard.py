@@ -8,7 +8,6 @@ from wilt_exp.evaluation.evidence import LEVEL
 from wilt_exp.models.leaderboard import Leaderboard, Standing
 from wilt_exp.record.findings import Part
 
-_HEADING = "The model"
 _METRICS = {"accuracy": "accuracy", "macro_f1": "macro F1", "log_loss": "log loss"}
 
 
@@ -26,7 +25,10 @@ class Members(Analysis):
         details = [Table("Each member alone", ["member", "command"], list(commands.items()))]
         if board.left_out:
             details.append(Table("Left out", ["member", "why"], list(board.left_out.items())))
-        return [Part(_HEADING, elements, 15, in_terminal=True), Part(_HEADING, [*details], 15)]
+        return [
+            Part("The portfolio", elements, 35, in_terminal=True),
+            Part("The members", [*details], 65),
+        ]
 
 
 def _standings(board: Leaderboard) -> Table:

@@ -68,7 +68,7 @@ def listed(quantity: str, count: int) -> Json:
 
 
 def spread_chart(title: str, values: Mapping[str, Floats], quantity: str) -> Chart:
-    """A box, and every value as a dot, for each name."""
+    """A box, and every value as a dot, for each name. Colours are left to tell curves apart."""
     boxes = [
         {
             "type": "box",
@@ -80,9 +80,9 @@ def spread_chart(title: str, values: Mapping[str, Floats], quantity: str) -> Cha
             "jitter": 0.6,
             "boxmean": True,
             "line": {"width": 1.3},
-            "marker": {"color": colour(n if len(values) <= 8 else 0), "size": 5, "opacity": 0.5},
+            "marker": {"color": colour(0), "size": 5, "opacity": 0.5},
         }
-        for n, (name, own) in enumerate(values.items())
+        for name, own in values.items()
     ]
     return Chart(title, boxes, listed(quantity, len(boxes)))
 
