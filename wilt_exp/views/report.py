@@ -12,10 +12,8 @@ from wilt_exp.record.commands import train_command
 from wilt_exp.record.files import REPORT, yaml_text
 from wilt_exp.record.findings import Part
 from wilt_exp.record.record import Record
-from wilt_exp.record.tables import TrialTable
 from wilt_exp.record.tags import Tags
 from wilt_exp.views import page
-from wilt_exp.views.configurations import sampled
 from wilt_exp.views.embedding import embedded, embedded_plotly, sources
 from wilt_exp.views.plotly_subset import needs_plotly
 from wilt_exp.views.scene_view import scene_html
@@ -85,11 +83,3 @@ def _stacks(elements: Sequence[Element]) -> list[list[Element]]:
         own = list(run)
         stacks += [own] if is_short else [[element] for element in own]
     return stacks
-
-
-def listed_trials(table: TrialTable) -> Json:
-    """Past the limit, the failed trials and an even sample."""
-    rows = table.rows
-    failed = [place for place, row in enumerate(rows) if row["status"] == "failed"]
-    cells = [[rows[n].get(name) for name in table.columns] for n in sampled(len(rows), failed)]
-    return {"columns": table.columns, "rows": cells}

@@ -2,43 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
-from jinja2 import Environment
 from markupsafe import Markup
 
 from wilt_exp.base.elements import Cell, Chart, Element, Table, axes, label
 from wilt_exp.base.scenes import Scene
+from wilt_exp.views.templating import TEMPLATES
 
 _MOST_MARKED_BANDS = 30
-_PICTURES = Environment(autoescape=True).from_string("""
-{% set frame = "display:block;width:100%;max-height:80vh;object-fit:contain;" %}
-{% set crisp = "image-rendering:pixelated" if width < 500 else "" %}
-<div class="scene" style="display:flex;flex-wrap:wrap;gap:16px">
-  <figure style="flex:1 1 300px;margin:0">
-    <div style="position:relative">
-      <img alt="The image" src="data:image/webp;base64,{{ image.picture }}" style="{{ frame }}">
-      <img alt="The training sites" src="data:image/png;base64,{{ sites_picture }}"
-        style="{{ frame }}position:absolute;inset:0;{{ crisp }}">
-    </div>
-    <figcaption>Training sites on {{ image.bands | join(", ") }}</figcaption>
-  </figure>
-  <figure style="flex:1 1 300px;margin:0">
-    <img alt="The classified map" src="data:image/png;base64,{{ map.picture }}"
-      style="{{ frame }}{{ crisp }}">
-    <figcaption>{{ map.file or "A preview of the map" }}: {{ width }} × {{ height }}
-      pixels, {{ crs }}</figcaption>
-  </figure>
-</div>
-<ul class="scene-legend" style="display:flex;flex-wrap:wrap;gap:4px 20px;padding:0;list-style:none">
-  {% for class in classes %}
-  <li><svg width="14" height="14" style="vertical-align:-2px"><rect width="14" height="14" rx="3"
-    fill="{{ class.colour }}"/></svg> {{ class.name }}</li>
-  {% endfor %}
-</ul>
-""")
 
 
 def scene_html(scene: Scene) -> Markup:
-    return Markup(_PICTURES.render(vars(scene)))
+    return Markup(TEMPLATES.get_template("scene.html.j2").render(vars(scene)))
 
 
 def with_scene_details(elements: Iterable[Element]) -> Iterator[Element]:

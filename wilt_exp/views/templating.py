@@ -12,3 +12,4 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.globals["shown"] = shown
+TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

@@ -2,7 +2,6 @@
 
 from itertools import accumulate
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
@@ -10,6 +9,7 @@ from rich.text import Text
 
 from wilt_exp.base.elements import TreeDiagram
 from wilt_exp.views.class_colours import plain_colours
+from wilt_exp.views.templating import TEMPLATES
 
 _TERMINAL_TESTS, _TERMINAL_DEPTH, _TERMINAL_INPUTS, _PAGE_INPUTS = 9, 6, 6, 10
 _FEWEST_DIGITS, _MOST_DIGITS = 5, 16
@@ -41,11 +41,7 @@ def tree_text(tree: TreeDiagram) -> RenderableType:
 
 def tree_html(tree: TreeDiagram) -> Markup:
     """A fragment that carries its own style and script. A page may hold several."""
-    templates = Environment(
-        loader=PackageLoader("wilt_exp.views"), autoescape=True, undefined=StrictUndefined
-    )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    template = templates.get_template("tree.html.j2")
+    template = TEMPLATES.get_template("tree.html.j2")
     importance = _importance(tree, _PAGE_INPUTS)
     values = readable_values(tree)
     drawn = vars(tree) | {

@@ -12,11 +12,12 @@ from wilt_exp.record.files import MODEL
 from wilt_exp.record.models import model_parts
 from wilt_exp.record.record import Record
 from wilt_exp.record.results import Result
+from wilt_exp.record.tables import TrialTable
 from wilt_exp.trackers.trials import PlacedTrial
 from wilt_exp.trackers.views import STUDY, RunView
 from wilt_exp.trackers.wandb import media
 from wilt_exp.views import page
-from wilt_exp.views.report import listed_trials
+from wilt_exp.views.configurations import sampled
 from wilt_exp.views.testing import confusion_table, roc_chart
 
 
@@ -24,8 +25,7 @@ def with_page(study: RunView, record: Record) -> RunView:
     """With the report's tables and charts, and the kept model."""
     tables = {}
     if len(record.trial_table.rows) > 1:
-        listed = listed_trials(record.trial_table)
-        tables["tables/trials"] = plain({key: listed[key] for key in ("columns", "rows")})
+        tables["tables/trials"] = _listed_trials(record.trial_table)
     if record.findings.outcome is None:
         return replace(study, tables=tables)
     elements = [element for part in page.parts(record) for element in part.elements]
@@ -67,3 +67,11 @@ def _test_charts(record: Record, result: Result) -> dict[str, Json]:
     curves = curves_by_class(actual, test.scores, classes)
     roc = [roc_chart(curves)] if curves else []
     return media.charts("trial", [*confusion_table(matrix, classes), *roc])
+
+
+def _listed_trials(table: TrialTable) -> Json:
+    """Past the limit, the failed trials and an even sample."""
+    rows = table.rows
+    failed = [place for place, row in enumerate(rows) if row["status"] == "failed"]
+    cells = [[rows[n].get(name) for name in table.columns] for n in sampled(len(rows), failed)]
+    return plain({"columns": table.columns, "rows": cells})
