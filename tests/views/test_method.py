@@ -59,6 +59,12 @@ def test_the_method_of_an_old_record(name, claims):
             ["3 folds", "2 times", "Nadeau", "!pooled", "!in pairs"],
         ),
         ("model=maxlike,linear split.seed=0,1", ["among those on the first variant's split"]),
+        ("model=tree model.pruning=reduced_error", ["pruned on the validation rows"]),
+        ("model=svm model.C=1234.5", ["C=1234.5", "calibrated on inner folds"]),
+        (
+            "model=sklearn model._target_=sklearn.naive_bayes.GaussianNB",
+            ["scikit-learn", "!torch", "!lightgbm", "!calibrated"],
+        ),
     ],
 )
 def test_the_method_follows_the_study(train, overrides, claims):
@@ -101,3 +107,11 @@ def test_a_portfolio_over_pooled_blocks(train, tmp_path):
 def test_records_on_other_test_rows_are_not_said_to_be_compared():
     part = compared_method_part([wilt_exp.open_record(OLD / name) for name in ("tree", "folds")])
     assert "none were compared" in part.elements[-1].text
+
+
+@pytest.mark.parametrize(
+    ("names", "claim"), [("calibrated search deep tree", "!Holm"), ("deep maxlike tree", "Holm")]
+)
+def test_holm_is_named_only_where_three_records_share_their_test_rows(names, claim):
+    part = compared_method_part([wilt_exp.open_record(OLD / name) for name in names.split()])
+    check(part.elements[-1].text, ["in pairs", claim])

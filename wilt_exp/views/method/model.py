@@ -1,8 +1,10 @@
 """The method's sentences on the model, its training and the software."""
 
+import re
 from dataclasses import dataclass
 
 from wilt_exp.base.arrays import Json
+from wilt_exp.base.documents import to_json
 from wilt_exp.base.hydra_text import hydra_text
 from wilt_exp.data.tables.spelling import counted
 from wilt_exp.models.leaderboard import Leaderboard
@@ -26,6 +28,15 @@ _FAMILIES = {
     "svm": _Family("a support vector machine with a Gaussian kernel", ("scikit-learn",)),
     "maxlike": _Family("a Gaussian maximum-likelihood classifier"),
 }
+_ESTIMATORS = {
+    "sklearn": ("scikit-learn",),
+    "lightgbm": ("lightgbm",),
+    "xgboost": ("xgboost", "xgboost-cpu"),
+    "catboost": ("catboost",),
+}
+"""The distributions that provide each module."""
+_TARGET_MODULE = re.compile(r'"_target_": ?"(\w+)')
+"""At any depth, as in the steps of a pipeline."""
 _LOSSES = {
     "weighted_mse": "squared error",
     "cross_entropy": "cross-entropy",
@@ -40,6 +51,7 @@ _TOLD_ELSEWHERE = (
     *("family", "kind", "_target_", "fused", "max_rows", "best_by", "weights", "weights_from"),
     *("min_hidden", "max_hidden", "step", "starts", "ensemble"),
 )
+_MOST_TYPED_DIGITS = 10
 _PRUNING_KEYS = {"confidence": "error_based", "class_share": "class_share"}
 """Each acts only under one `model.pruning`."""
 
@@ -54,20 +66,23 @@ def model_sentences(facts: Facts) -> list[str]:
 
 
 def version_sentence(facts: Facts) -> str:
-    """An unknown family, or a portfolio, may have used any of the libraries."""
     made, configs = facts.record.store.experiment.provenance, facts.record.findings.sweep.configs
-    families = [
-        None if own["model"].get("_target_") else _FAMILIES.get(own["model"]["family"])
-        for own in configs
-    ]
-    used = {"numpy", "scipy", *(name for own in families if own for name in own.libraries)}
-    if not all(families):
-        used |= {"numba", "scikit-learn", "lightgbm", "xgboost", "xgboost-cpu", "catboost", *_TORCH}
+    used = {"numpy", "scipy"}.union(*(_libraries(own["model"]) for own in configs))
     if facts.record.outcome.study == "search":
         used.add("optuna")
     versions = [f"{name} {version}" for name, version in made.libraries.items() if name in used]
     others = listed([f"Python {made.python}", *versions], most=20)
     return f"The software was wilt-exp {made.version}, with {others}."
+
+
+def _libraries(section: Json) -> set[str]:
+    """An unknown family, a portfolio or the user's own code may have used any."""
+    modules = set(_TARGET_MODULE.findall(to_json(section)))
+    if not modules and section["family"] in _FAMILIES:
+        return set(_FAMILIES[section["family"]].libraries)
+    if modules and modules <= _ESTIMATORS.keys():
+        return {"scikit-learn"}.union(*(_ESTIMATORS[own] for own in modules))
+    return {"numba", *_TORCH}.union(*_ESTIMATORS.values())
 
 
 def _model(facts: Facts) -> str:
@@ -142,8 +157,16 @@ def _weights(facts: Facts) -> list[str]:
 
 def _settings(section: Json) -> str:
     told = [
-        f"{key}={f'{value:.3g}' if isinstance(value, float) else hydra_text(value)}"
+        f"{key}={_value_text(value)}"
         for key, value in section.items()
         if key not in _TOLD_ELSEWHERE and value is not None
     ]
     return f" ({', '.join(told)})" if told else ""
+
+
+def _value_text(value: object) -> str:
+    """A number as it was typed. One with more digits, as a search draws them, gets three."""
+    if not isinstance(value, float):
+        return hydra_text(value)
+    typed = f"{value:.{_MOST_TYPED_DIGITS}g}"
+    return typed if float(typed) == value else f"{value:.3g}"

@@ -15,7 +15,14 @@ _SIZE = "model.hidden"
 
 
 def selection_sentences(facts: Facts) -> list[str]:
-    return [*_epoch(facts), *_rivals(facts), *_decision(facts), *_study(facts), *_failures(facts)]
+    return [
+        *_epoch(facts),
+        *_pruning(facts),
+        *_rivals(facts),
+        *_decision(facts),
+        *_study(facts),
+        *_failures(facts),
+    ]
 
 
 def _epoch(facts: Facts) -> list[str]:
@@ -32,6 +39,12 @@ def _epoch(facts: Facts) -> list[str]:
     by_f1 = model.get("best_by") == "macro_f1" and "val/macro_f1" in result.trials[0].best
     criterion = "highest validation macro F1" if by_f1 else "lowest validation loss"
     return [f"{ran}, and the {epoch} with the {criterion} was kept."]
+
+
+def _pruning(facts: Facts) -> list[str]:
+    if facts.config["model"].get("pruning") != "reduced_error":
+        return []
+    return [f"The tree was pruned on the validation {facts.rows}."]
 
 
 def _rivals(facts: Facts) -> list[str]:
@@ -72,6 +85,10 @@ def _decision(facts: Facts) -> list[str]:
     sentences = []
     if policy["calibrate"]:
         sentences.append(f"Scores were calibrated by Platt scaling on {held_out}.")
+    elif model.decision.calibrated and model.leaderboard:
+        sentences.append(f"Scores were calibrated on {held_out}.")
+    elif model.decision.calibrated and facts.config["model"]["family"] == "svm":
+        sentences.append(f"Scores were calibrated on inner folds of the training {facts.rows}.")
     if policy["prevalence"]:
         share = f"{policy['prevalence'] * 100:g}%"
         sentences.append(f"Scores were shifted to a prevalence of {share} for {model.classes[1]}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from math import comb
 
 from wilt_exp.evaluation.evidence import LEVEL
 from wilt_exp.record.findings import StoredEvidence
@@ -28,7 +29,9 @@ def comparison_sentences(records: Sequence[Record]) -> list[str]:
         return ["No two records were tested on the same rows, so none were compared."]
     ways = dict.fromkeys(_PERMUTATION if own.deviations else _CORRECTED_T for own in paired)
     way = ", or over repeated splits by ".join(sorted(ways))
-    return [_paired("Records with the same test rows", way, len(paired))]
+    # Holm's correction is made within each set of test rows, and two records are one comparison.
+    largest_set = max(sum(_are_paired(own, other) for other in tested) for own in paired)
+    return [_paired("Records with the same test rows", way, comb(largest_set, 2))]
 
 
 def _are_paired(first: StoredEvidence, second: StoredEvidence) -> bool:
