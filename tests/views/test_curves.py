@@ -54,6 +54,11 @@ def test_each_configuration_is_a_mean_with_a_band(sweep):
         assert band["y"] == pytest.approx([*low, *high[::-1]], rel=1e-5)
 
 
+def test_a_still_figure_says_what_it_leaves_out(sweep, monkeypatch):
+    monkeypatch.setattr("wilt_exp.views.curves._MOST_DRAWN", 1)
+    assert "only the first 1 of" in element(page.parts(sweep), "Training loss").note
+
+
 def test_a_filter_isolates_one_configuration(sweep, shown):
     every = [name_of(sweep, size) for size in (1, 2, 6)]
     assert drawn(shown, LOSS) == drawn(shown, LOSS, "band") == every

@@ -99,6 +99,10 @@ def _note(trained: Sequence[Configuration], name: str) -> str:
         )
     if len(trained) > len(CURVE_COLOURS):
         sentences.append("Colours go first to the kept, then to the least validation loss.")
+    if len(trained) > _MOST_DRAWN:
+        sentences.append(
+            f"A still figure has only the first {_MOST_DRAWN} of {len(trained):,} in that order."
+        )
     if len({own.loss for own in trained}) > 1:
         sentences.append("The losses differ in kind or weights: compare shapes, not levels.")
     if absent := [own.name for own in trained if not _curves(own, name)]:
