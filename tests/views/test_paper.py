@@ -215,3 +215,10 @@ def test_a_wrong_request_is_refused(tmp_path, record, output, message):
     with pytest.raises(UserError, match=message):
         report.run(Namespace(record=copy, output=tmp_path / output))
     assert list(tmp_path.iterdir()) == [copy]
+
+
+def test_with_a_damaged_ledger_no_file_is_replaced(tmp_path):
+    write_tables(tmp_path, "t")
+    (tmp_path / ".wilt-exp-files.json").write_text('{"files": 3}')
+    with pytest.raises(UserError, match="Nothing was written"):
+        write_tables(tmp_path, "t", value=2)

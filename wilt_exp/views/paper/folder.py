@@ -32,7 +32,7 @@ def check_folder(folder: Path) -> None:
 def place_files(source: Path, folder: Path) -> list[str]:
     """Copy all files, or none. Returns those of an earlier export that it removed."""
     new = {path.name: _stamp(path) for path in sorted(source.iterdir())}
-    earlier = set(read_document(folder / LEDGER).get("files", ()))
+    earlier = _read_ledger(folder)
     known = {stamp.rpartition(" ")[0] for stamp in earlier} | new.keys()
     # A link counts as the user's, wherever it leads.
     ours = {
@@ -63,6 +63,12 @@ def place_files(source: Path, folder: Path) -> list[str]:
 
 def _stamp(path: Path) -> str:
     return f"{path.name} {hashlib.sha256(path.read_bytes()).hexdigest()[:16]}"
+
+
+def _read_ledger(folder: Path) -> set[str]:
+    """Empty if it is damaged. Every file then counts as the user's."""
+    stamps = read_document(folder / LEDGER).get("files")
+    return set(map(str, stamps)) if isinstance(stamps, list) else set()
 
 
 def _write_ledger(folder: Path, stamps: set[str]) -> None:
