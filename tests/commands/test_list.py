@@ -1,3 +1,4 @@
+import csv
 import re
 import shutil
 from pathlib import Path
@@ -8,7 +9,8 @@ import yaml
 
 import wilt_exp
 from wilt_exp.cli import _dispatch
-from wilt_exp.record.skimming import skimmed_sweep
+from wilt_exp.record.skimming import skimmed
+from wilt_exp.views.listing import write_listing
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1"
 REPEATS = "study=repeated_validation", "study.repeats=2"
@@ -134,10 +136,43 @@ def test_compare_takes_the_filter_and_names_the_arms(say, tmp_path):
         say("compare", "outputs", "--where", "tags=paper", "-o", tmp_path / "page.html")
 
 
+def test_compare_does_not_give_the_folds_choices_to_the_kept_arm(say, tmp_path):
+    lines = say("compare", FORMAT_1 / "folds", FORMAT_1 / "sweep", "-o", tmp_path / "page.html")
+    text = " ".join(" ".join(line) for line in lines)
+    assert "In folds, each fold chose its own arm" in text
+    assert "the kept one is compared: model.hidden=2 for sweep." in text
+
+
+def test_compare_shows_an_own_key_that_begins_like_out(say, tmp_path):
+    shared = "model=maxlike", "model.shrinkage=${outer}"
+    paths = [wilt_exp.run(*shared, f"+outer={n}", out=tmp_path / str(n)).path for n in (0, 1)]
+    assert ["outer", "0", "1"] in say("compare", *paths, "-o", tmp_path / "page.html")
+
+
+@pytest.mark.parametrize("note", ["a\r=1+1", "a;=1+1", "a\t=1+1", 'a,"b"\nc'])
+def test_no_part_of_a_note_begins_a_cell(tmp_path, note):
+    write_listing([{"note": note}], ["note"], tmp_path / "list.csv")
+    for separator in ",;\t":
+        with (tmp_path / "list.csv").open(newline="") as file:
+            assert list(csv.reader(file, delimiter=separator)) == [["note"], [note]]
+
+
+def test_words_in_a_note_are_no_settings(tmp_path):
+    wilt_exp.run("model=maxlike", "note='unlike model=forest'", out=tmp_path / "noted")
+    assert list(wilt_exp.records(tmp_path)["model"]) == ["maxlike"]
+
+
+def test_report_tells_an_interrupted_record_how_to_go_on(say, tmp_path):
+    copy = shutil.copytree(FORMAT_1 / "interrupted", tmp_path / "record")
+    (copy / "summary.json").write_text("{")
+    with pytest.raises(wilt_exp.UserError, match="its status is interrupted"):
+        say("report", copy)
+
+
 def test_records_of_format_1_give_their_whole_config():
     for path in FORMAT_1.glob("*/config.yaml"):
-        skimmed = skimmed_sweep(wilt_exp.open_record(path.parent))
-        assert skimmed.to_config() == yaml.safe_load(path.read_text())
+        sweep, _ = skimmed(wilt_exp.open_record(path.parent))
+        assert sweep.to_config() == yaml.safe_load(path.read_text())
     found = wilt_exp.records(FORMAT_1, where="study=search model.hidden=15")
     assert list(found["record"]) == [str(FORMAT_1 / "search")]
 

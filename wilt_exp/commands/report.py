@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from wilt_exp.record.folder import claimed
     from wilt_exp.record.record import Record
-    from wilt_exp.views.files import write_derived_files
+    from wilt_exp.views.files import write_derived_files, write_opening_files
 
     record = Record(arguments.record)
     if arguments.output:
@@ -29,5 +29,10 @@ def run(arguments: argparse.Namespace) -> None:
         output.print(write_record(arguments.output, record))
         return
     with claimed(record.path):
-        written = write_derived_files(record)
-    output.print(f"Rebuilt in {record.path}: {', '.join(path.name for path in written)}.")
+        if record.store.findings is not None:
+            names = ", ".join(path.name for path in write_derived_files(record))
+            output.print(f"Rebuilt in {record.path}: {names}.")
+            return
+        write_opening_files(record.store)
+    # Under our own lock, its status would be "running".
+    raise record.unfinished()

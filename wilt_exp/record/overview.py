@@ -11,7 +11,7 @@ from wilt_exp.base.errors import UserError
 from wilt_exp.base.hydra_text import ARM, title
 from wilt_exp.record import files
 from wilt_exp.record.record import Record
-from wilt_exp.record.skimming import skimmed_sweep
+from wilt_exp.record.skimming import skimmed
 from wilt_exp.record.summary import INTERRUPTED, Brief
 from wilt_exp.record.sweep import SEED_KEYS, StoredArm, Sweep, unseeded
 from wilt_exp.record.tags import Tags
@@ -29,7 +29,7 @@ GROUPS = {
 }
 """So that a filter can say `study=search`, as `train` does."""
 _OPTION_NAMES = {"repeated": "repeated_validation", "grid": "none"}
-_OVERRIDE = re.compile(r" '?[+~]*([\w.]+)=([^\s']*)")
+_OVERRIDE = re.compile(r"[+~]*([\w.]+)=(.*)")
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,9 @@ class Overview:
 
     @classmethod
     def of(cls, record: Record) -> Self:
-        summary, sweep = record.summary, skimmed_sweep(record)
-        typed = dict(_OVERRIDE.findall(record.manifest["resume"]))
+        summary = record.summary
+        sweep, arguments = skimmed(record)
+        typed = {found[1]: found[2] for found in map(_OVERRIDE.match, arguments) if found}
         briefs = Brief.by_arm(summary)
         named = _configurations(sweep, briefs)
         shared = _facts(record) | {"arms": list(named) if len(named) > 1 else None}

@@ -1,6 +1,7 @@
 """Reading a record's configs fast enough to list a thousand records in a second."""
 
 import re
+import shlex
 from functools import lru_cache
 from typing import Any
 
@@ -15,15 +16,21 @@ _SECTION_START = re.compile(r"\n(?=\w)")
 _ARM_START = re.compile(r"\n(?=- )")
 
 
-def skimmed_sweep(record: Record) -> Sweep:
-    """Unchecked, and not to be changed: records may share its parts."""
+def skimmed(record: Record) -> tuple[Sweep, list[str]]:
+    """Its sweep, and its command's arguments.
+
+    The sweep is unchecked, and not to be changed: records may share its parts.
+    """
     try:
-        stored = files.read_document(record.path / files.EXPERIMENT).get(SWEEP)
-        config = stored["first"] | {SWEEP: stored["arms"]} if stored else _config(record)
+        if stored := files.read_document(record.path / files.EXPERIMENT):
+            config = stored[SWEEP]["first"] | {SWEEP: stored[SWEEP]["arms"]}
+            arguments = stored["arguments"]
+        else:
+            config, arguments = _config(record), shlex.split(record.manifest["resume"])
         arms = [StoredArm(**arm) for arm in config.pop(SWEEP, ())]
     except (OSError, ValueError, TypeError, KeyError, yaml.YAMLError):
-        return record.store.experiment.sweep
-    return Sweep(config, arms or [StoredArm({}, {})])
+        return record.store.experiment.sweep, list(record.store.experiment.arguments)
+    return Sweep(config, arms or [StoredArm({}, {})]), arguments
 
 
 def _config(record: Record) -> Json:

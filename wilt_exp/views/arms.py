@@ -12,10 +12,24 @@ _MOST_NAMED_RECORDS = 4
 
 
 def arm_sentences(named: Mapping[str, Record]) -> list[str]:
-    """A record is compared by its kept model, which is one arm's."""
-    kept = [f"{own.row.get('arm') or 'default'} for {name}" for name, own in _swept(named).items()]
-    sentence = f"Of several arms, the kept one is compared: {listing(kept, _MOST_NAMED_RECORDS)}."
-    return [sentence] if kept else []
+    """Whose result stands for a record: its kept arm's, or that of each pooled fold's choice."""
+    swept = _swept(named)
+    pooled = [name for name in swept if named[name].outcome.testing.folds > 1]
+    kept = [
+        f"{own.row.get('arm') or 'default'} for {name}"
+        for name, own in swept.items()
+        if name not in pooled
+    ]
+    sentences = []
+    if kept:
+        arms = listing(kept, _MOST_NAMED_RECORDS)
+        sentences.append(f"Of several arms, the kept one is compared: {arms}.")
+    if pooled:
+        sentences.append(
+            f"In {listing(pooled, _MOST_NAMED_RECORDS)}, each fold chose its own arm. Their pooled "
+            "result is compared, which may differ from the kept arm's."
+        )
+    return sentences
 
 
 def arm_tables(named: Mapping[str, Record]) -> list[Element]:

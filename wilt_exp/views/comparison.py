@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from wilt_exp.base.arrays import Floats, Keys
-from wilt_exp.base.documents import flattened, to_json, updated
+from wilt_exp.base.documents import flattened, is_within, to_json, updated
 from wilt_exp.base.elements import Cell, Element, Table
 from wilt_exp.evaluation.evidence import Evidence
 from wilt_exp.record.findings import Part
@@ -26,7 +26,7 @@ _BESIDE_THE_RESULT = (
     "tags",
     "note",
     "analyses",
-    "wandb.",
+    "wandb",
     "logger",
     "trainer.threads",
 )
@@ -140,7 +140,7 @@ def _kept_config(record: Record) -> Keys:
     entry = record.kept.entry
     chosen = chosen_keys(entry.changes) | _grown(record)
     config = flattened(updated(record.findings.sweep.configs[entry.arm], chosen))
-    return {key: value for key, value in config.items() if not key.startswith(_BESIDE_THE_RESULT)}
+    return {key: value for key, value in config.items() if not is_within(key, *_BESIDE_THE_RESULT)}
 
 
 def _grown(record: Record) -> Keys:

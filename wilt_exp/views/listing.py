@@ -1,6 +1,6 @@
 """The table of `wilt-exp list`, for the terminal and as CSV."""
 
-import csv
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from wilt_exp.record.overview import Overview
 _MOST_ARMS, _LONGEST_CELL = 6, 40
 _WHOLE_COLUMNS = ("record", "result", "data", "tags")
 _SHARED_WITH_ARMS = ("status", "fits", "study", "tags", "note", "created", "seconds", "arms")
+_CELL_END = re.compile(r'[,;\t"\r\n]')
+"""A spreadsheet may split at any of these. Python's `csv` leaves three of them unquoted."""
 
 
 def print_listing(records: Sequence[Overview], columns: Sequence[str], *, every_arm: bool) -> None:
@@ -28,9 +30,8 @@ def print_listing(records: Sequence[Overview], columns: Sequence[str], *, every_
 def write_listing(rows: Sequence[Keys], columns: Sequence[str], path: Path) -> None:
     """Not by way of Arrow, which would take longer to load than a thousand records to read."""
     with atomically(path) as partial, partial.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(map(_csv_cell, columns))
-        writer.writerows(map(_csv_cell, map(row.get, columns)) for row in rows)
+        lines = (columns, *(map(row.get, columns) for row in rows))
+        file.writelines(",".join(map(_csv_cell, cells)) + "\n" for cells in lines)
 
 
 def _lines(record: Overview, columns: Sequence[str], *, every_arm: bool) -> Iterator[list[str]]:
@@ -62,8 +63,11 @@ def _shown(row: Keys, column: str) -> str:
     return f"…{text[1 - _LONGEST_CELL :]}" if is_path else f"{text[: _LONGEST_CELL - 1]}…"
 
 
-def _csv_cell(cell: object) -> object:
+def _csv_cell(cell: object) -> str:
     """An apostrophe keeps a spreadsheet from running a text."""
-    if isinstance(cell, str):
-        return f"'{cell}" if cell and cell[0] in FORMULA_STARTS else cell
-    return cell_text(cell) if isinstance(cell, list | dict | bool) else cell
+    if isinstance(cell, float):
+        return repr(cell)
+    text = cell_text(cell)
+    if isinstance(cell, str) and text and text[0] in FORMULA_STARTS:
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"' if _CELL_END.search(text) else text
