@@ -115,9 +115,9 @@ def holm_explanation(doubtful: Sequence[tuple[str, float]], comparisons: int) ->
     name, p = doubtful[0]
     more = f" (and {len(doubtful) - 1} more)" if len(doubtful) > 1 else ""
     return [
-        f"The interval of {name}{more} excludes zero, but among {comparisons} comparisons that "
-        f"happens more easily by chance. With Holm's correction for this, its p is {p:.3f}; the "
-        "intervals have no such correction."
+        f"The interval of {name}{more} excludes zero, but among {comparisons} comparisons in "
+        "each metric, that happens more easily by chance. With Holm's correction for this, its p "
+        f"is {p:.3f}; the intervals have no such correction."
     ]
 
 
