@@ -42,7 +42,7 @@ def _standings(board: Leaderboard) -> Table:
 
 def _note(board: Leaderboard) -> str:
     if not board.rows:
-        return "No rows or groups could be held out, so all members weigh alike."
+        return "Too few rows or groups could be held out, so all members weigh alike."
     source = f"{board.folds} inner folds" if board.folds > 1 else "one validation split"
     return (
         f"On the {board.rows:,} rows held out in {source}. Networks and boosting also stop early "

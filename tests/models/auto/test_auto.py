@@ -155,7 +155,7 @@ def test_class_weights_reach_the_members(train, tmp_path):
     assert not balanced.summary["decision"]["calibrated"]
 
 
-@pytest.mark.parametrize(("stands", "folds"), [("aabbcc", 0), ("adbbcc", 2), ("adbecf", 5)])
+@pytest.mark.parametrize(("stands", "folds"), [("aabbcc", 0), ("adbbcc", 0), ("adbecf", 5)])
 def test_very_few_groups_still_give_a_model(train, tmp_path, stands, folds):
     table = plots(rows=60).sort_values("label")
     place = table.groupby("label").ngroup() * 2 + np.arange(60) % 2
@@ -189,7 +189,11 @@ def test_a_class_of_one_row_and_a_table_of_categories_work(train, tmp_path):
     ],
 )
 def test_the_folds_follow_the_rows_and_the_effort(rows, val, effort, held_out):
-    x, y = np.zeros((rows, 1)), np.arange(rows) % 2
+    assert held_out_rows(np.arange(rows) % 2, val=val, effort=effort) == held_out
+
+
+def held_out_rows(y, units=None, val=0, effort="medium", seed=0):
+    x = np.zeros((len(y), 1))
     problem = Problem(
         columns=(Input("x"),),
         classes=("a", "b"),
@@ -197,8 +201,21 @@ def test_the_folds_follow_the_rows_and_the_effort(rows, val, effort, held_out):
         y_train=y,
         x_val=x[:val],
         y_val=y[:val],
+        train_units=units,
     )
-    assert [len(fold.y) for fold in inner_folds(problem, effort, 0)] == held_out
+    return [len(fold.y) for fold in inner_folds(problem, effort, seed)]
+
+
+@pytest.mark.parametrize(("rows", "huge"), [(200, 190), (80_000, 50_000)])
+def test_one_huge_group_is_always_learned_from(rows, huge):
+    units = np.maximum(np.arange(rows), huge - 1)
+    for seed in range(12):
+        assert 0 < max(held_out_rows(np.arange(rows) % 2, units, seed=seed)) < huge
+
+
+@pytest.mark.parametrize("val", [0, 20])
+def test_rows_of_one_class_choose_nothing(val):
+    assert held_out_rows((np.arange(100) == 99).astype(int), val=val) == [0]
 
 
 def test_each_outer_fold_chooses_for_itself(train, tmp_path):

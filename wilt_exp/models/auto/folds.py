@@ -1,6 +1,6 @@
 """The inner folds on which the members are fitted, and how many there are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ _FOLDS_UP_TO_ROWS: dict[Effort, dict[int, int]] = {
 }
 """A larger table gets one validation split."""
 _SINGLE_SPLIT_IS_ONE_IN = 8
+_MOST_HELD_OUT = 0.75
+"""Of the rows. Without a larger group, a member learns too little to be judged or kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +62,28 @@ class Fold:
 
 def inner_folds(problem: Problem, effort: Effort, seed: int) -> list[Fold]:
     """At least one. If no rows can be held out, it is one that holds out none."""
-    rows = len(problem.y_train)
-    counts = [count for most, count in _FOLDS_UP_TO_ROWS[effort].items() if rows <= most]
-    if counts:
-        held_out = problem.inner_folds(counts[0], seed)
-    elif len(problem.y_val):
-        held_out = []
-    else:
-        held_out = problem.inner_folds(_SINGLE_SPLIT_IS_ONE_IN, seed)[:1]
-    return [Fold(problem, own) for own in held_out or [np.zeros(rows, bool)]]
+    none = np.zeros(len(problem.y_train), bool)
+    folds = [Fold(problem, own) for own in _held_out(problem, effort, seed) or [none]]
+    if len(np.unique(np.concatenate([fold.y for fold in folds]))) > 1:
+        return folds
+    # On rows of one class, the member that always names that class would win.
+    unvalidated = replace(problem, x_val=problem.x_val[:0], y_val=problem.y_val[:0], val_units=None)
+    return [Fold(unvalidated, none)]
+
+
+def _held_out(problem: Problem, effort: Effort, seed: int) -> list[Bools]:
+    """Empty if the validation rows are to serve instead."""
+
+    def drawn(count: int) -> list[Bools]:
+        return [own for own in problem.inner_folds(count, seed) if own.mean() <= _MOST_HELD_OUT]
+
+    def distance_from_its_share(rows: Bools) -> float:
+        return round(abs(float(rows.mean()) - 1 / _SINGLE_SPLIT_IS_ONE_IN), 2)
+
+    for most_rows, count in _FOLDS_UP_TO_ROWS[effort].items():
+        if len(problem.y_train) <= most_rows:
+            return drawn(count)
+    if len(problem.y_val):
+        return []
+    # Folds hold equally many groups, which may be very unequal in rows.
+    return sorted(drawn(_SINGLE_SPLIT_IS_ONE_IN), key=distance_from_its_share)[:1]
