@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from wilt_exp.base.arrays import Keys
-from wilt_exp.base.documents import ABSENT, flattened, updated
+from wilt_exp.base.documents import ABSENT, flattened, lookup, updated
 from wilt_exp.config.composer import Composer
 from wilt_exp.config.idle_keys import Case, why_idle
+from wilt_exp.config.members import PORTFOLIO_KEYS
 from wilt_exp.config.overrides import Change, parse
 from wilt_exp.config.own_keys import is_unfitted, reaches_a_fit
 from wilt_exp.config.settings import check_settings, is_for_whole_experiment
@@ -17,6 +18,7 @@ from wilt_exp.data.dataset import Dataset
 from wilt_exp.record.commands import train_command
 
 _NO_STUDY = Change("", "study", "none")
+_ANOTHER_MODEL = Change("", "model", "tree")
 _KEYS_OF_ANY_STUDY = ("kind", "metric", "hidden")
 
 
@@ -73,6 +75,10 @@ class CommandsAlone:
             return f"... {shlex.join(overrides)}"
         own = [change for change in _own_changes(arm) if change.key.partition(".")[0] != "model"]
         own += self.switching_off.get(arm.template, [])
+        own += _without_portfolio(own, arm.template.composer)
+        if any(change.key == "loss.weights" for change in own):
+            # The whole's class weights apply to every member.
+            overrides = [text for text in overrides if text != "loss.weights=none"]
         return train_command([*self.flags, *map(str, own), *overrides])
 
 
@@ -83,6 +89,15 @@ def _switching_off(changes: Sequence[Change], composer: Composer) -> list[Change
         composition, off = composer.compose([*groups, _NO_STUDY]), [_NO_STUDY]
     left = (key for key in composition.config["study"] if key not in _KEYS_OF_ANY_STUDY)
     return [*off, *(Change("~", f"study.{key}", None) for key in left)]
+
+
+def _without_portfolio(changes: Sequence[Change], composer: Composer) -> list[Change]:
+    """The overrides that take back an overlay's keys of `model=auto`, which no other model has."""
+    if not composer.sources.config_dir:
+        return []
+    groups = [change for change in changes if composer.options(change.key)]
+    config = composer.compose([*groups, _ANOTHER_MODEL]).config
+    return [Change("~", key, None) for key in PORTFOLIO_KEYS if lookup(config, key) is not ABSENT]
 
 
 def _own_changes(arm: Arm) -> list[Change]:

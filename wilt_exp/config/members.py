@@ -1,18 +1,18 @@
 """`model.members`, checked into the typed members of a portfolio."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from wilt_exp.base.arrays import Json
 from wilt_exp.base.documents import assigned, lookup
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.sections import check_section
-from wilt_exp.models.auto.member import Member, Terms
+from wilt_exp.models.auto.member import Member, Terms, blaming_member
 
 if TYPE_CHECKING:
     from wilt_exp.config.settings import Settings
 
+PORTFOLIO_KEYS = ("model.effort", "model.members")
 MEMBER_SECTIONS = ("model", "features", "loss", "optimizer", "trainer")
 
 
@@ -61,14 +61,6 @@ def checked_members(config: Json, check: Callable[[Json], "Settings"]) -> tuple[
             )
         )
     return tuple(members)
-
-
-@contextmanager
-def blaming_member(name: str) -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"In model.members.{name}: {error}") from None
 
 
 def _one_fit(settings: "Settings") -> "Settings":

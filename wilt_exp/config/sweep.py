@@ -19,7 +19,7 @@ from wilt_exp.config.default_model import implied_model
 from wilt_exp.config.hydra_state import own_hydra_state
 from wilt_exp.config.limits import check_interpolations
 from wilt_exp.config.overrides import MOST_ARMS, Axis, Change, parse, unknown_key
-from wilt_exp.config.portfolio import with_member_sections
+from wilt_exp.config.portfolio import with_member_changes, with_member_sections
 from wilt_exp.config.settings import Settings, check_settings, with_absolute_paths
 from wilt_exp.config.trainer_keys import asks_for_nothing
 from wilt_exp.config.unused import CHOOSING_KEYS, applicable, why_absent, why_unused
@@ -93,7 +93,9 @@ class Arm:
         return title(self.labels)
 
     def configured(self, changes: Keys) -> Json:
-        return self.template.configured(self.values | changes)
+        config = self.template.configured(self.values | changes)
+        typed = {own.key: own.value for own in self.changes if own.prefix != "~"}
+        return with_member_changes(config, typed | changes)
 
 
 def expand(
@@ -114,7 +116,7 @@ def expand(
         raise UserError("This study's arms do not apply to this model. Choose another of either.")
     for axis in _unused(axes, found):
         if not all(asks_for_nothing(own.key, own.value) for own in axis.changes()):
-            raise _inapplicable(axis, found[0].config)
+            raise _inapplicable(axis, found[0])
     return [arm for first in found for arm in _recorded_sweep(first)]
 
 
@@ -186,10 +188,11 @@ def _unused(axes: Sequence[Axis], arms: Sequence[Arm]) -> list[Axis]:
     return [axis for axis in axes if axis.key not in used]
 
 
-def _inapplicable(axis: Axis, config: Json) -> UserError:
-    if reason := why_unused(axis.key, config) or why_absent(axis.key):
+def _inapplicable(axis: Axis, arm: Arm) -> UserError:
+    if reason := why_unused(axis.key, arm.config) or why_absent(axis.key):
         return UserError(f"{axis.text} {reason}")
-    return unknown_key(axis.key, config)
+    # The arm's own config has the sections of a portfolio's members too, which cannot be typed.
+    return unknown_key(axis.key, arm.template.raw)
 
 
 def _recorded_sweep(first: Arm) -> list[Arm]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -11,6 +12,8 @@ from wilt_exp.base.console import messages, progress_bar
 from wilt_exp.base.errors import Interrupted, UserError
 from wilt_exp.config.hydra_job import FOLDER_KEYS
 from wilt_exp.config.idle_keys import Case, why_idle
+from wilt_exp.config.members import MEMBER_SECTIONS
+from wilt_exp.config.overrides import parse
 from wilt_exp.config.own_keys import reaches_a_fit
 from wilt_exp.config.sweep import stored_sweep
 from wilt_exp.experiments.cluster import Cluster
@@ -26,6 +29,8 @@ from wilt_exp.experiments.restating import Restater
 from wilt_exp.experiments.results import Results
 from wilt_exp.experiments.runner import Executor, Runner
 from wilt_exp.experiments.tracker import check_loggers, tracker
+from wilt_exp.models.auto.family import Auto
+from wilt_exp.models.auto.member import blaming_member
 from wilt_exp.record import files
 from wilt_exp.record.commands import recorded_config_command, train_command
 from wilt_exp.record.findings import Experiment
@@ -74,6 +79,20 @@ def _refuse_idle_keys(design: Design, plan: Plan) -> None:
         reason = why_idle(key, cases)
         if reason and not any(reaches_a_fit(key, arm.template.raw) for arm in plan.arms):
             raise UserError(f"{key} has no effect {reason}.")
+        if key.startswith("model.members."):
+            _refuse_idle_keys_of_member(key.split(".")[2], plan)
+
+
+def _refuse_idle_keys_of_member(name: str, plan: Plan) -> None:
+    for settings in (arm.settings for arm in plan.arms):
+        members = settings.model.members if isinstance(settings.model, Auto) else ()
+        for member in (own for own in members if own.name == name):
+            sections = {section: getattr(member, section) for section in MEMBER_SECTIONS}
+            case = Case(replace(settings, **sections), plan.preparer.dataset(settings.data))
+            for axis in parse(member.terms.alone):
+                if reason := why_idle(axis.key, [case]):
+                    with blaming_member(name):
+                        raise UserError(f"{axis.key} has no effect {reason}.")
 
 
 def _continued(folder: Path, design: Design, plan: Plan) -> Store:

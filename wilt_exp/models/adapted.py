@@ -9,6 +9,9 @@ from wilt_exp.data.features import Transform
 from wilt_exp.evaluation.tempering import Tempering
 from wilt_exp.models.classifier import Classifier, State
 
+_NOT_SUMMED = ("depth", "inputs")
+"""Sizes whose sum over an ensemble means nothing."""
+
 
 @dataclass(frozen=True, eq=False)
 class Adapted(Classifier):
@@ -35,7 +38,11 @@ class Adapted(Classifier):
     def size(self) -> dict[str, int]:
         """A portfolio's member is a model for each fold, so their number gets another name."""
         sizes = self.classifier.size().items()
-        return {"models" if name == "members" else name: n for name, n in sizes if name != "depth"}
+        return {
+            "models" if name == "members" else name: count
+            for name, count in sizes
+            if name not in _NOT_SUMMED
+        }
 
     def state(self) -> State:
         inner, inner_arrays = self.classifier.state().nested("classifier")

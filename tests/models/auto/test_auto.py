@@ -10,8 +10,9 @@ from sklearn.metrics import accuracy_score, log_loss
 import wilt_exp
 from tests.experiments.tables import as_data, plot_data, plots, settings_of
 from wilt_exp.base.errors import UserError
-from wilt_exp.config.composer import CONF
+from wilt_exp.config.composer import CONF, Sources
 from wilt_exp.data.dataset import Input
+from wilt_exp.experiments.design import design
 from wilt_exp.experiments.preparation import Preparer
 from wilt_exp.models.auto import fitting
 from wilt_exp.models.auto.folds import inner_folds
@@ -93,6 +94,32 @@ def test_the_records_config_holds_its_members_and_fits_them_again(default, train
     assert model_bytes(train(config_dir=record.path)) == model_bytes(record)
 
 
+def test_a_change_to_a_records_config_reaches_its_member_and_that_ones_command(default):
+    keys = ["model.members.forest.model.trees=7", "trainer.threads=5"]
+    settings = design(keys, Sources(default[1].path), multirun=False).arms[0].settings
+    (job,) = Preparer().prepare(settings).jobs(settings, {0: {}})
+    (forest,) = (own for own in settings.model.members if own.name == "forest")
+    assert forest.job(job, job.problem, 0).trainer.threads == 5
+    assert forest.model.trees == settings_of("data=file", *forest.terms.alone).model.trees == 7
+
+
+def test_an_idle_key_of_a_member_is_refused(train, tmp_path):
+    member = "model.members.tree.overrides=[model=tree,model.class_share=0.1]"
+    with pytest.raises(UserError, match=r"members\.tree: model\.class_share has no effect"):
+        train(*plot_data(tmp_path / "t.csv"), member)
+
+
+def test_a_member_that_fails_is_named(tmp_path, monkeypatch):
+    def fail(*arguments):
+        raise UserError("It cannot.")
+
+    settings = settings_of(*plot_data(tmp_path / "t.csv"), "split.val=0", *only("maxlike"))
+    (job,) = Preparer().prepare(settings).jobs(settings, {0: {}})
+    monkeypatch.setattr(MaximumLikelihood, "fit", fail)
+    with pytest.raises(UserError, match=r"model\.members\.maxlike: It cannot"):
+        job.model.fit(job, Monitor())
+
+
 def test_the_report_gives_a_command_that_fits_a_member(default, train, open_page):
     _, record = default
     page = open_page(record.path / "report.html")
@@ -153,6 +180,9 @@ def test_class_weights_reach_the_members(train, tmp_path):
     plain, balanced = (train(*keys, f"loss.weights={own}") for own in ("none", "balanced"))
     assert scores(balanced, rare)[:, 1].mean() > 2 * scores(plain, rare)[:, 1].mean()
     assert not balanced.summary["decision"]["calibrated"]
+    own = "model.members.linear.overrides=[model=linear,loss.weights=balanced]"
+    assert plain.summary["decision"]["calibrated"]
+    assert not train(*keys, own, "model.members.maxlike=null").summary["decision"]["calibrated"]
 
 
 @pytest.mark.parametrize(("stands", "folds"), [("aabbcc", 0), ("adbbcc", 0), ("adbecf", 5)])

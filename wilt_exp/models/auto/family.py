@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import ClassVar
 
 import numpy as np
@@ -73,10 +74,14 @@ class Auto(Family):
         by_member = {m.name: [fitted[own] for own in pieces if own.member is m] for m in members}
         blend = Blend(self._folds(job), by_member, job.row_weights)
         with one_blas_thread():
+            kept = compress(members, blend.weights)
+            # No temperature undoes a member's own class weights.
+            is_unweighted = all(member.loss.weights == "none" for member in kept)
+            is_enough = is_enough_to_calibrate(blend.y, blend.units, job.class_weights)
             return Fit(
                 classifier=blend.classifier(),
                 held_out=HeldOut(blend.y, blend.scores),
-                calibrated=is_enough_to_calibrate(blend.y, blend.units, job.class_weights),
+                calibrated=is_unweighted and is_enough,
                 leaderboard=leaderboard_of(blend, members, self._left_out(job)),
             )
 

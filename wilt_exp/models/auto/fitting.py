@@ -13,6 +13,7 @@ from wilt_exp.base.arrays import Floats
 from wilt_exp.base.errors import UserError
 from wilt_exp.base.threads import map_in_order
 from wilt_exp.models.adapted import Adapted
+from wilt_exp.models.auto.member import blaming_member
 from wilt_exp.models.auto.pieces import UNTEMPERED, FittedPiece, Piece
 from wilt_exp.models.family import Fit, Job, Monitor
 from wilt_exp.models.library_calls import one_blas_thread
@@ -88,14 +89,10 @@ class PieceFitter:
             transforms.append(None if transform.is_identity else transform)
             jobs.append(member.job(whole, problem, piece.seed))
         monitor = _PieceMonitor(self, pieces)
-        fits = jobs[0].model.fit_together(jobs, monitor)
+        with blaming_member(member.name):
+            fits = jobs[0].model.fit_together(jobs, monitor)
+            scores = list(map(_held_out_scores, jobs, fits))
         monitor.progress(1)
-        scores = list(map(_held_out_scores, jobs, fits))
-        if not all(np.isfinite(own).all() for own in scores):
-            raise UserError(
-                f"The scores of the member {member.name} are not numbers (NaN). Mend it, or leave "
-                f"it out with ~model.members.{member.name}."
-            )
         seconds = (time.perf_counter() - start) / len(pieces)
         return [
             FittedPiece(Adapted(fit.classifier, transform, UNTEMPERED), own, seconds)
@@ -106,6 +103,8 @@ class PieceFitter:
 def _held_out_scores(job: Job, fit: Fit) -> Floats:
     x = job.problem.x_val
     scores = fit.classifier.scores(x) if len(x) else np.empty((0, len(job.problem.classes)))
+    if not np.isfinite(scores).all():
+        raise UserError("Its scores are not numbers (NaN). Mend it, or set the member to null.")
     return scores.astype(np.float32)
 
 

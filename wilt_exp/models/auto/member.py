@@ -1,5 +1,7 @@
 """One entry of a portfolio, and the tables that it suits."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias, get_args
 
@@ -76,13 +78,14 @@ class Member:
     def job(self, whole: Job, problem: Problem, seed: int) -> Job:
         """Its class weights multiply those of the whole."""
         own_weights = self.loss.class_weights(problem.classes, problem.class_counts)
+        threads = min(self.trainer.threads or whole.trainer.cores, whole.trainer.cores)
         return replace(
             whole,
             problem=problem,
             model=self._suited_to(whole.problem),
             loss=self.loss,
             optimizer=self.optimizer,
-            trainer=replace(self.trainer, threads=min(self.trainer.cores, whole.trainer.cores)),
+            trainer=replace(self.trainer, threads=threads),
             seed=seed,
             class_weights=whole.class_weights * own_weights,
         )
@@ -106,3 +109,11 @@ class Member:
         )
         defaults: Json = self.model.defaults_for(table)
         return replace(self.model, **{key.removeprefix("model."): v for key, v in defaults.items()})
+
+
+@contextmanager
+def blaming_member(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"In model.members.{name}: {error}") from error

@@ -71,7 +71,7 @@ class Search(Study):
         spaces = [space_of(arm, given, axes) for arm in arms]
         for axis in given:
             if not any(axis.text in space for space in spaces):
-                raise unknown_key(axis.key, arms[0].config)
+                raise unknown_key(axis.key, arms[0].template.raw)
         if len(arms) == 1 and not spaces[0]:
             raise UserError("study=search has nothing to search. Sweep a key: KEY='interval(0,1)'.")
         return [
