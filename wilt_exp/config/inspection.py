@@ -15,6 +15,7 @@ from wilt_exp.base.console import printable
 from wilt_exp.base.documents import ABSENT, lookup
 from wilt_exp.base.errors import UserError
 from wilt_exp.config.composer import Composer, Sources, explained
+from wilt_exp.config.default_model import first_groups
 from wilt_exp.config.hydra_state import own_hydra_state, own_logging
 from wilt_exp.config.limits import check_interpolations
 from wilt_exp.config.overrides import unknown_key
@@ -57,11 +58,11 @@ def _one_config(overrides: Sequence[str], sources: Sources) -> tuple[Composer, l
     for axis in typed:
         if axis.sweeps:
             raise UserError(f"{axis.text} is a sweep, which only --cfg job shows. Give one value.")
-    first = composer.compose([a.changes()[0] for a in typed if a.is_group and not a.is_hydra])
-    if first.has_optuna:
+    if composer.compose(first_groups(typed, composer)).has_optuna:
         request = read_request(overrides, sources, multirun=True)
-        first = request.first
         typed = [*(a for a in request.axes if not a.sweeps), *(a for a in typed if a.is_hydra)]
+    groups = first_groups(typed, composer)
+    first = composer.compose(groups)
     config = first.config
     for axis in typed:
         if not (axis.is_group or axis.is_hydra):
@@ -71,7 +72,9 @@ def _one_config(overrides: Sequence[str], sources: Sources) -> tuple[Composer, l
             config = changed
     config = config | first.hydra_section
     check_interpolations(config)
-    return composer, [axis.text for axis in typed], config
+    typed_keys = {axis.key for axis in typed}
+    implied = [str(group) for group in groups if group.key not in typed_keys]
+    return composer, [*implied, *(axis.text for axis in typed)], config
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from wilt_exp.base.arrays import Json, Keys
 from wilt_exp.base.documents import is_within
 from wilt_exp.base.errors import UserError
 from wilt_exp.config.composer import Composer, Composition, Sources
+from wilt_exp.config.default_model import first_groups
 from wilt_exp.config.hydra_job import HydraJob, folder_values
 from wilt_exp.config.hydra_keys import changed_keys, check_grid_sweeper, check_hydra_keys
 from wilt_exp.config.optuna_sweeper import OPTIMIZED_METRIC, search_axes
@@ -102,7 +103,7 @@ def _first_job(
 def _job(
     composer: Composer, axes: Sequence[Axis], typed: Sequence[Axis], multirun: bool
 ) -> HydraJob:
-    first = composer.compose([axis.changes()[0] for axis in latest(axes) if axis.is_group])
+    first = composer.compose(first_groups(latest(axes), composer))
     may_differ = composer.hydra_overrides or composer.sources.config_dir
     return HydraJob(
         composition=first,

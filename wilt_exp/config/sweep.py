@@ -163,7 +163,7 @@ def _template(
     """The config under all but the plain sweeps, and which of the changes apply to it."""
     used = {n for n, axis in enumerate(axes) if axis.is_group}
     groups = [changes[n] for n in sorted(used)]
-    implied = implied_model(groups, [change.key for change in changes], composer)
+    implied = implied_model(groups, axes, composer)
     composition = composer.compose([*implied, *groups])
     raw, ignored = applicable(composition.config, changes)
     for n, change in enumerate(changes):

@@ -23,7 +23,7 @@ from wilt_exp.record.findings import Figures, Findings, Outcome, Part, StoredEvi
 from wilt_exp.record.results import Predictions, Result, answers_of
 
 _DEVIATION_DIGITS = 6
-_IMPLIED = "This command suits only a network, so its model is the shallow one and not auto."
+_IMPLIED = "This command suits only a network, so it means model=shallow and not model=auto."
 _AFTER_A_FAULT = "Mend it, or leave it out with ++analyses.NAME=null."
 
 

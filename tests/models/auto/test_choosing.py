@@ -1,12 +1,15 @@
 """Which model a command means, and how members are written."""
 
+import shlex
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.experiments.tables import designed, settings_of
 from wilt_exp.base.errors import UserError
 from wilt_exp.config.composer import Sources
+from wilt_exp.config.inspection import show_config
 from wilt_exp.experiments.design import design
 
 RASTER = ["data=raster", "data.images=a.tif", "data.labels=a.gpkg"]
@@ -19,6 +22,9 @@ RASTER = ["data=raster", "data.images=a.tif", "data.labels=a.gpkg"]
         (RASTER, "auto"),
         (["data=nc_landsat", "loss.weights=sqrt", "trainer.threads=1"], "auto"),
         (["data=file", "study=repeated_validation"], "auto"),
+        (["data=file", "study=search", "model.effort=low", "features=none,pca"], "auto"),
+        (["data=file", "callbacks=none", "trainer.devices=1", "ckpt_path=null"], "auto"),
+        (["data=file", "trainer.min_epochs=1,5"], "shallow"),
         (["data=wilt_official"], "shallow"),
         (["data=covertype", "trainer.max_epochs=3"], "deep"),
         (["data=file", "model.hidden=4"], "shallow"),
@@ -54,6 +60,31 @@ def test_an_overlay_means_the_network_unless_it_names_the_portfolio(tmp_path):
         design(["experiment=named"], Sources(tmp_path), multirun=False).arms[0].settings  # noqa: B018
 
 
+def test_a_members_command_keeps_the_class_weights_of_the_whole():
+    whole = designed("data=file", "loss.weights=sqrt")
+    arm = whole.arms[0]
+    for member in arm.settings.model.members[::3]:
+        command = whole.alone.with_model(arm, member.terms.alone)
+        assert settings_of(*shlex.split(command)[2:]).loss.weights == "sqrt"
+
+
+def test_a_members_command_takes_back_the_portfolio_of_an_overlay(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    text = "# @package _global_\nmodel: {effort: low, members: {tree: null}}\n"
+    (tmp_path / "experiment/quick.yaml").write_text(text)
+    whole = design(["data=file", "experiment=quick"], Sources(tmp_path), multirun=False)
+    overrides = shlex.split(whole.alone.with_model(whole.arms[0], ["model=linear"]))[3:]
+    (arm,) = design(overrides, Sources(tmp_path), multirun=False).arms
+    assert arm.settings.model.family == "linear"
+
+
+def test_hydras_flags_and_keys_see_the_implied_network(capsys):
+    typed = ["data=file", "model.hidden=7"]
+    show_config(typed, Sources(), "job", "model", resolve=False)
+    assert yaml.safe_load(capsys.readouterr().out)["hidden"] == 7
+    assert designed(*typed, "hydra.run.dir=${model.family}_${model.hidden}").out.name == "shallow_7"
+
+
 def test_a_members_overrides_give_the_same_settings_alone():
     added = [f"+model.members.my_{name}.overrides=[model={name}]" for name in ("shallow", "svm")]
     members = settings_of("data=file", *added).model.members
@@ -68,6 +99,7 @@ def test_a_members_overrides_give_the_same_settings_alone():
     ("override", "message"),
     [
         ("model.hidden=4", "model.hidden is not a key"),
+        ("model.optimizer.lr=1", "model has family, effort, members"),
         ("model.effort=most", "'low', 'medium' or 'high'"),
         ("model.members.tree.overrides=[model=tre]", "members.tree: .*Did you mean tree"),
         ("model.members.tree.overrides=[model=tree,model.purity=7]", "members.tree: model.purity"),
@@ -77,6 +109,8 @@ def test_a_members_overrides_give_the_same_settings_alone():
         ("model.members.tree.overrides=[model=auto]", "portfolio cannot be a member"),
         ("model.members.tree.overrides=[model=shallow,model.hidden=auto]", "one fit"),
         ("+model.members.tree.most_row=5", "Did you mean model.members.tree.most_rows"),
+        ("+model.members.forest.model.trees=100", "Put model.trees=100 into that list"),
+        ("+model.members.mine.model=tree", "members.mine: .*Put model=tree into"),
         ("model.members.tree=true", "be a section"),
         ("model.members=null", "has none"),
     ],
