@@ -10,8 +10,9 @@ from sklearn.metrics import accuracy_score, log_loss
 import wilt_exp
 from tests.experiments.tables import as_data, plot_data, plots, settings_of
 from wilt_exp.base.errors import UserError
-from wilt_exp.config.composer import CONF
+from wilt_exp.config.composer import CONF, Sources
 from wilt_exp.data.dataset import Input
+from wilt_exp.experiments.design import design
 from wilt_exp.experiments.preparation import Preparer
 from wilt_exp.models.auto import fitting
 from wilt_exp.models.auto.folds import inner_folds
@@ -93,6 +94,32 @@ def test_the_records_config_holds_its_members_and_fits_them_again(default, train
     assert model_bytes(train(config_dir=record.path)) == model_bytes(record)
 
 
+def test_a_change_to_a_records_config_reaches_its_member_and_that_ones_command(default):
+    keys = ["model.members.forest.model.trees=7", "trainer.threads=5"]
+    settings = design(keys, Sources(default[1].path), multirun=False).arms[0].settings
+    (job,) = Preparer().prepare(settings).jobs(settings, {0: {}})
+    (forest,) = (own for own in settings.model.members if own.name == "forest")
+    assert forest.job(job, job.problem, 0).trainer.threads == 5
+    assert forest.model.trees == settings_of("data=file", *forest.terms.alone).model.trees == 7
+
+
+def test_an_idle_key_of_a_member_is_refused(train, tmp_path):
+    member = "model.members.tree.overrides=[model=tree,model.class_share=0.1]"
+    with pytest.raises(UserError, match=r"members\.tree: model\.class_share has no effect"):
+        train(*plot_data(tmp_path / "t.csv"), member)
+
+
+def test_a_member_that_fails_is_named(tmp_path, monkeypatch):
+    def fail(*arguments):
+        raise UserError("It cannot.")
+
+    settings = settings_of(*plot_data(tmp_path / "t.csv"), "split.val=0", *only("maxlike"))
+    (job,) = Preparer().prepare(settings).jobs(settings, {0: {}})
+    monkeypatch.setattr(MaximumLikelihood, "fit", fail)
+    with pytest.raises(UserError, match=r"model\.members\.maxlike: It cannot"):
+        job.model.fit(job, Monitor())
+
+
 def test_the_report_gives_a_command_that_fits_a_member(default, train, open_page):
     _, record = default
     page = open_page(record.path / "report.html")
@@ -153,9 +180,12 @@ def test_class_weights_reach_the_members(train, tmp_path):
     plain, balanced = (train(*keys, f"loss.weights={own}") for own in ("none", "balanced"))
     assert scores(balanced, rare)[:, 1].mean() > 2 * scores(plain, rare)[:, 1].mean()
     assert not balanced.summary["decision"]["calibrated"]
+    own = "model.members.linear.overrides=[model=linear,loss.weights=balanced]"
+    assert plain.summary["decision"]["calibrated"]
+    assert not train(*keys, own, "model.members.maxlike=null").summary["decision"]["calibrated"]
 
 
-@pytest.mark.parametrize(("stands", "folds"), [("aabbcc", 0), ("adbbcc", 2), ("adbecf", 5)])
+@pytest.mark.parametrize(("stands", "folds"), [("aabbcc", 0), ("adbbcc", 0), ("adbecf", 5)])
 def test_very_few_groups_still_give_a_model(train, tmp_path, stands, folds):
     table = plots(rows=60).sort_values("label")
     place = table.groupby("label").ngroup() * 2 + np.arange(60) % 2
@@ -189,7 +219,11 @@ def test_a_class_of_one_row_and_a_table_of_categories_work(train, tmp_path):
     ],
 )
 def test_the_folds_follow_the_rows_and_the_effort(rows, val, effort, held_out):
-    x, y = np.zeros((rows, 1)), np.arange(rows) % 2
+    assert held_out_rows(np.arange(rows) % 2, val=val, effort=effort) == held_out
+
+
+def held_out_rows(y, units=None, val=0, effort="medium", seed=0):
+    x = np.zeros((len(y), 1))
     problem = Problem(
         columns=(Input("x"),),
         classes=("a", "b"),
@@ -197,8 +231,21 @@ def test_the_folds_follow_the_rows_and_the_effort(rows, val, effort, held_out):
         y_train=y,
         x_val=x[:val],
         y_val=y[:val],
+        train_units=units,
     )
-    assert [len(fold.y) for fold in inner_folds(problem, effort, 0)] == held_out
+    return [len(fold.y) for fold in inner_folds(problem, effort, seed)]
+
+
+@pytest.mark.parametrize(("rows", "huge"), [(200, 190), (80_000, 50_000)])
+def test_one_huge_group_is_always_learned_from(rows, huge):
+    units = np.maximum(np.arange(rows), huge - 1)
+    for seed in range(12):
+        assert 0 < max(held_out_rows(np.arange(rows) % 2, units, seed=seed)) < huge
+
+
+@pytest.mark.parametrize("val", [0, 20])
+def test_rows_of_one_class_choose_nothing(val):
+    assert held_out_rows((np.arange(100) == 99).astype(int), val=val) == [0]
 
 
 def test_each_outer_fold_chooses_for_itself(train, tmp_path):
