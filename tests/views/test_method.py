@@ -4,6 +4,7 @@ import pytest
 
 import wilt_exp
 from tests.experiments.tables import plot_data
+from wilt_exp.views.comparison import compare
 from wilt_exp.views.method import compared_method_part, method_part
 
 OLD = Path(__file__).parents[1] / "fixtures" / "format1"
@@ -102,6 +103,11 @@ def test_a_portfolio_over_pooled_blocks(train, tmp_path):
             "!validation",
         ],
     )
+    _, parts = compare([record, wilt_exp.open_record(OLD / "tree")])
+    (differences,) = next(own for own in parts if own.heading == "What differs").elements
+    keys = [row[0] for row in differences.rows]
+    assert "model.effort" in keys
+    assert not any(key.startswith("model.members.") for key in keys)
 
 
 def test_records_on_other_test_rows_are_not_said_to_be_compared():

@@ -161,7 +161,8 @@ def _differences(by_name: Mapping[str, Keys], named: Mapping[str, Record]) -> li
     texts = (
         [key, *(_text(config[key]) if key in config else "" for config in configs)] for key in keys
     )
-    rows = [row for row in texts if len(set(row[1:])) > 1]
+    shared = _shared_by_portfolios(by_name)
+    rows = [row for row in texts if len(set(row[1:])) > 1 and row[0] not in shared]
     note = " ".join(
         f"{name} tried several values of {key}; this is the kept model's."
         for name, record in named.items()
@@ -170,6 +171,16 @@ def _differences(by_name: Mapping[str, Keys], named: Mapping[str, Record]) -> li
         and any(row[0] == key for row in rows)
     )
     return [Table("Config keys that differ", ["key", *by_name], rows, note)] if rows else []
+
+
+def _shared_by_portfolios(by_name: Mapping[str, Keys]) -> set[str]:
+    """The hundreds of keys of `model=auto`'s candidates, where all that have candidates agree."""
+    members = (
+        {(key, _text(value)) for key, value in config.items() if key.startswith("model.members.")}
+        for config in by_name.values()
+    )
+    portfolios = [own for own in members if own]
+    return {key for key, _ in set.intersection(*portfolios)} if portfolios else set()
 
 
 def _text(value: object) -> str:
