@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 import wilt_exp
+from tests.forking import run_forked
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -43,17 +44,19 @@ def train(tmp_path):
 def command(tmp_path):
     """Run `python -m wilt_exp ARGUMENTS` as a process in a temporary folder.
 
-    Training a network this way pays for importing Lightning: prefer `wilt_exp.run`.
+    It is a fork with the libraries loaded. With `env`, or with a launcher whose idle workers a fork
+    would wait for, it starts from nothing.
     """
 
     def run(*arguments, succeeds=True, env=None):
-        done = subprocess.run(
-            [sys.executable, "-m", "wilt_exp", *map(str, arguments)],
-            cwd=tmp_path,
-            env=os.environ | {"COLUMNS": "120"} | (env or {}),
-            capture_output=True,
-            text=True,
-        )
+        texts, variables = list(map(str, arguments)), os.environ | {"COLUMNS": "120"} | (env or {})
+        if env is None and not any(text.startswith("hydra/launcher") for text in texts):
+            done = run_forked(texts, tmp_path, variables)
+        else:
+            whole = [sys.executable, "-m", "wilt_exp", *texts]
+            done = subprocess.run(
+                whole, cwd=tmp_path, env=variables, capture_output=True, text=True
+            )
         assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.forking import run_forked
 from wilt_exp.base.documents import flattened
 from wilt_exp.config.composer import CONF
 
@@ -35,10 +36,20 @@ def test_the_examples_run(page, tmp_path):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
             continue
-        done = subprocess.run(
-            [*RUNNERS[language], text], cwd=tmp_path, env=env, capture_output=True, text=True
-        )
-        assert done.returncode == 0, text + done.stdout + done.stderr
+        for part in text.replace("\\\n", " ").splitlines() if language == "sh" else [text]:
+            done = run_part(language, part, tmp_path, env)
+            assert done.returncode == 0, part + done.stdout + done.stderr
+
+
+def run_part(language, text, folder, env):
+    """The shell splits the words of a `wilt-exp` command, which then runs in a fork."""
+    if is_ours := text.startswith("wilt-exp "):
+        text = text.replace("wilt-exp", r"printf '%s\0'", 1)
+    whole = [*RUNNERS[language], text]
+    done = subprocess.run(whole, cwd=folder, env=env, capture_output=True, text=True)
+    if done.returncode or not is_ours:
+        return done
+    return run_forked(done.stdout.split("\0")[:-1], folder, env)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
