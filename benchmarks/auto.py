@@ -81,6 +81,9 @@ def run(folder: Path) -> Iterator[Figure]:
         and whole.log_loss <= peer.log_loss
         and peer.seconds >= SPEED_UP * whole.seconds,
     )
+    ratios = [other.seconds / own.seconds for own, other in zip(ours, theirs, strict=True)]
+    spread = f"{min(ratios):.0f}×, {np.median(ratios):.0f}×, {max(ratios):.0f}×"
+    yield Figure("The least, median and greatest speed-up on one table", spread)
     worst = max(gaps, key=lambda name: gaps[name])
     yield Figure(
         "Furthest behind the best untuned model",

@@ -64,16 +64,19 @@ def _training(folder: Path) -> Iterator[Figure]:
         "Wilt, shallow": [],
         "Wilt, tree": ["model=tree"],
         **{f"Wilt, {name}": [f"model={name}"] for name in ("forest", "boosting", "linear", "svm")},
-        "100,000 rows, shallow": tall,
+        "2,000 rows, auto": write_table(folder / "usual.csv", 2000, 20, 4),
+        "300 rows of 2,000 columns, auto": write_table(folder / "short.csv", 300, 2000, 4),
+        "100,000 rows, auto": tall,
+        "100,000 rows, shallow": [*tall, "model=shallow"],
         **{
             f"100,000 rows, {name}": [*tall, f"model={name}"]
             for name in ("forest", "boosting", "linear")
         },
         "100,000 rows, growing neurons": [*tall, "study=growing_neurons"],
-        "2,000 columns, shallow": wide,
+        "2,000 columns, shallow": [*wide, "model=shallow"],
         "2,000 columns, tree": [*wide, "model=tree"],
         "2,000 columns, forest": [*wide, "model=forest"],
-        "100 classes, shallow": many,
+        "100 classes, shallow": [*many, "model=shallow"],
         "100 classes, maxlike": [*many, "model=maxlike"],
         "a sweep of 3,000 seeds": ["seed=range(3000)"],
         "a search of 200 candidates": ["study=search", "study.trials=200"],
