@@ -15,7 +15,8 @@ from wilt_exp.data.dataset import EMBEDDED
 from wilt_exp.data.file import File
 
 TARGET = "label"
-_ARFF = ("breast-cancer", "credit-g", "diabetes", "glass", "ionosphere", "soybean", "vote")
+_ARFF = ("breast-cancer", "credit-g", "diabetes", "glass", "ionosphere", "vote")
+"""Not soybean, on which AutoGluon alone would take longer than on all the others together."""
 _BUNDLED = {
     "digits": datasets.load_digits,
     "WDBC": datasets.load_breast_cancer,

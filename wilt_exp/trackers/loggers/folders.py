@@ -58,7 +58,8 @@ class Folders(Destination):
 
     @property
     def _root(self) -> Path:
-        return (self.save_dir / str(self.settings.arguments.get("name") or "")).resolve()
+        name = self.settings.arguments.get("name")
+        return (self.save_dir / ("" if name is None else str(name))).resolve()
 
     @property
     def _is_in_record(self) -> bool:
