@@ -78,7 +78,7 @@ def version_sentence(facts: Facts) -> str:
 def _libraries(section: Json) -> set[str]:
     """An unknown family, a portfolio or the user's own code may have used any."""
     modules = set(_TARGET_MODULE.findall(to_json(section)))
-    if not modules and section["family"] in _FAMILIES:
+    if not modules and section.get("family") in _FAMILIES:
         return set(_FAMILIES[section["family"]].libraries)
     if modules and modules <= _ESTIMATORS.keys():
         return {"scikit-learn"}.union(*(_ESTIMATORS[own] for own in modules))
@@ -92,7 +92,7 @@ def _model(facts: Facts) -> str:
         "overfitting",
     )
     lead = "The kept model was" if has_rivals else "The model was"
-    known = _FAMILIES.get(section["family"])
+    known = _FAMILIES.get(section.get("family", ""))
     if known and section.get("_target_"):
         # Only the module's code knows which of the family's keys it takes.
         return f"{lead} the network {section['_target_']}."

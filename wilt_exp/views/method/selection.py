@@ -29,7 +29,7 @@ def _epoch(facts: Facts) -> list[str]:
     result, model = facts.assessed, facts.config["model"]
     if not result.trials[0].best:
         return []
-    epoch = "round" if model["family"] == "boosting" else "epoch"
+    epoch = "round" if model.get("family") == "boosting" else "epoch"
     longest = max(own.epochs or 0 for result in facts.record.results for own in result.trials)
     ran = f"No fit ran for more than {counted(longest, epoch)}"
     if len(facts.record.results) == len(result.trials) == 1:
@@ -87,7 +87,7 @@ def _decision(facts: Facts) -> list[str]:
         sentences.append(f"Scores were calibrated by Platt scaling on {held_out}.")
     elif model.decision.calibrated and model.leaderboard:
         sentences.append(f"Scores were calibrated on {held_out}.")
-    elif model.decision.calibrated and facts.config["model"]["family"] == "svm":
+    elif model.decision.calibrated and facts.config["model"].get("family") == "svm":
         sentences.append(f"Scores were calibrated on inner folds of the training {facts.rows}.")
     if policy["prevalence"]:
         share = f"{policy['prevalence'] * 100:g}%"
