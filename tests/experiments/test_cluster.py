@@ -47,9 +47,9 @@ def assert_same_record(train, command, tmp_path, launcher, study=STUDY, env=None
     assert {path.name for path in tmp_path.iterdir()} == {"shared", here.name}
 
 
-@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
-def test_a_launcher_gives_the_same_record(train, command, tmp_path, launcher):
-    assert_same_record(train, command, tmp_path, launcher)
+def test_a_launcher_gives_the_same_record(train, command, tmp_path):
+    """The test of a search, below, does the same with joblib."""
+    assert_same_record(train, command, tmp_path, "submitit_local")
 
 
 def test_a_search_runs_its_rounds_through_a_launcher(train, command, tmp_path):
